@@ -1,0 +1,36 @@
+// Bundles src into dist. Pi's loader shares a JavaScript module between extensions and keeps it
+// through /reload, and a bundled zod loads several times faster than an installed one.
+import { readdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = join(dirname(fileURLToPath(import.meta.url)), "..");
+
+// src/index.ts is dist/index.js, src/x/index.ts is dist/x.js, and src/x/cli.ts is dist/x-cli.js.
+const entryPoints = { index: "src/index.ts" };
+for (const folder of readdirSync(join(root, "src"), { withFileTypes: true }).filter((entry) => entry.isDirectory())) {
+  const files = readdirSync(join(root, "src", folder.name));
+  if (files.includes("index.ts")) entryPoints[folder.name] = `src/${folder.name}/index.ts`;
+  if (files.includes("cli.ts")) entryPoints[`${folder.name}-cli`] = `src/${folder.name}/cli.ts`;
+}
+
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints,
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  mainFields: ["module", "main"],
+  target: "node22",
+  external: ["@earendil-works/*"],
+  metafile: true,
+  logLevel: "warning",
+});
+
+const written = new Set(Object.keys(metafile.outputs).map((path) => basename(path)));
+for (const name of readdirSync(join(root, "dist"))) {
+  if (name.endsWith(".js") && !written.has(name)) rmSync(join(root, "dist", name));
+}

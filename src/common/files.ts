@@ -1,0 +1,57 @@
+import { readFileSync, readlinkSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
+
+/** Where this package keeps what belongs to no repository. */
+export function stateDirectory(...within: string[]): string {
+  const base = process.env.XDG_STATE_HOME;
+  return join(base && isAbsolute(base) ? base : join(homedir(), ".local", "state"), "pi-tether", ...within);
+}
+
+/** A text file as people save it: the decoder drops a byte-order mark. */
+export const readText = (path: string): string => new TextDecoder().decode(readFileSync(path));
+
+/** Readers see the old content or the new, whenever the writer is killed. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o666): void {
+  const draft = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
+  try {
+    writeFileSync(draft, content, { mode, flag: "wx" });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+/** Whether some process has this number. It says nothing of which. */
+export function pidExists(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "EPERM";
+  }
+}
+
+/** For a read that another process may race, where failing means the same as finding nothing. */
+export function attempt<Value>(step: () => Value): Value | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where an absolute path leads: links are followed as far as they go, a dangling one too. */
+export const resolveExisting = (path: string): string => follow(path, { linksLeft: 40 });
+
+function follow(path: string, budget: { linksLeft: number }): string {
+  const real = attempt(() => realpathSync.native(path));
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  const folder = follow(dirname(path), budget);
+  const leaf = join(folder, basename(path));
+  const target = attempt(() => readlinkSync(leaf));
+  if (target === undefined || budget.linksLeft-- <= 0) return leaf;
+  return follow(isAbsolute(target) ? target : `${folder}/${target}`, budget);
+}

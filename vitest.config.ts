@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: "scripts/test-setup.js",
+    setupFiles: "test/support/scratch-home.ts",
+    pool: "forks",
+    maxWorkers: 2,
+    // Tests wait for events, so these only bound a failure.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
