@@ -1,0 +1,60 @@
+#include "channel.h"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstring>
+
+#include "../kernel.h"
+
+namespace tether {
+namespace {
+
+bool ReceiveExactly(int socket, void* target, size_t size, Message& message) {
+  for (size_t done = 0; done < size;) {
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int) * kMaxPassedFds)];
+    iovec rest{static_cast<char*>(target) + done, size - done};
+    msghdr header{};
+    header.msg_iov = &rest;
+    header.msg_iovlen = 1;
+    header.msg_control = control;
+    header.msg_controllen = sizeof control;
+    const ssize_t count = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) return false;
+    done += count;
+    if (header.msg_flags & MSG_CTRUNC) message.lost_fds = true;
+    const cmsghdr* rights = CMSG_FIRSTHDR(&header);
+    for (size_t at = 0; rights && CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
+      int fd = -1;
+      memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
+      message.fds.emplace_back(fd);
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<Message> Receive(int socket) {
+  Message message;
+  uint32_t size = 0;
+  if (!ReceiveExactly(socket, &size, sizeof size, message) || size == 0) return std::nullopt;
+  std::string body(size, '\0');
+  if (!ReceiveExactly(socket, body.data(), size, message)) return std::nullopt;
+  for (size_t at = 0; at < size; at += message.words.back().size() + 1) {
+    message.words.emplace_back(body.c_str() + at);
+  }
+  return message;
+}
+
+void Report(int socket, const std::string& lines) {
+  if (!lines.empty()) send(socket, lines.data(), lines.size(), MSG_NOSIGNAL);
+}
+
+void ReportFailure(int socket, const std::string& step, int error) {
+  Report(socket, "failed " + step + " " + std::to_string(error) + "\n");
+}
+
+}  // namespace tether

@@ -1,0 +1,79 @@
+#include "fence.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+#include <cstdint>
+
+#include "../kernel.h"
+#include "../unique_fd.h"
+
+namespace tether {
+namespace {
+
+// From <linux/landlock.h> and <linux/capability.h>, which may be old or absent at build time.
+constexpr uint64_t kExecute = 1 << 0, kWriteFile = 1 << 1, kReadFile = 1 << 2, kReadDir = 1 << 3;
+constexpr uint64_t kMakeChar = 1 << 6, kMakeBlock = 1 << 11, kTruncate = 1 << 14;
+constexpr uint64_t kRightsOfAbi3 = (1 << 15) - 1;
+constexpr uint64_t kScopeSignal = 1 << 1;
+constexpr int kRulePathBeneath = 1;
+constexpr uint32_t kCapabilityVersion3 = 0x20080522;
+// SYS_MODULE, SYS_RAWIO, SYS_PTRACE, SYS_ADMIN, SYS_BOOT, PERFMON and BPF.
+constexpr int kCapabilitiesPastTheFence[] = {16, 17, 19, 21, 22, 38, 39};
+
+struct RulesetAttributes {
+  uint64_t handled_files, handled_network, scoped;
+};
+struct __attribute__((packed)) PathBeneath {
+  uint64_t allowed;
+  int32_t fd;
+};
+
+uint64_t RightsOf(char grant) {
+  if (grant == 'l') return kReadDir;
+  if (grant == 'r') return kReadDir | kReadFile | kExecute;
+  // A device node made in a writable folder would open the disk behind it.
+  return kRightsOfAbi3 & ~(kMakeChar | kMakeBlock);
+}
+
+// A grant that cannot be made only leaves the fence tighter.
+void Grant(int ruleset, const std::string& grant) {
+  const UniqueFd target(open(grant.c_str() + 1, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status = {};
+  if (!target || fstat(target.get(), &status) < 0 || S_ISLNK(status.st_mode)) return;
+  PathBeneath rule{RightsOf(grant[0]), target.get()};
+  if (!S_ISDIR(status.st_mode)) rule.allowed &= kExecute | kWriteFile | kReadFile | kTruncate;
+  syscall(kSysLandlockAddRule, ruleset, kRulePathBeneath, &rule, 0);
+}
+
+// With these, root reads other processes' memory and environment whatever Landlock says. Under
+// no_new_privs an exec cannot bring them back.
+bool DropCapabilities() {
+  uint32_t header[2] = {kCapabilityVersion3, 0};
+  uint32_t sets[2][3] = {};
+  if (syscall(SYS_capget, header, sets) < 0) return false;
+  for (const int capability : kCapabilitiesPastTheFence) {
+    for (uint32_t& set : sets[capability / 32]) set &= ~(1U << capability % 32);
+  }
+  return syscall(SYS_capset, header, sets) == 0;
+}
+
+}  // namespace
+
+int EnterFence(const std::vector<std::string>& words) {
+  const long abi = syscall(kSysLandlockCreateRuleset, nullptr, 0, kLandlockAskVersion);
+  if (abi < 0) return errno;
+  // Older kernels accept the longer structure as long as the fields they do not know are zero.
+  const RulesetAttributes attributes{kRightsOfAbi3, 0, abi >= 6 ? kScopeSignal : 0};
+  const UniqueFd ruleset(
+      static_cast<int>(syscall(kSysLandlockCreateRuleset, &attributes, sizeof attributes, 0)));
+  if (!ruleset) return errno;
+  for (size_t at = 1; at < words.size(); at++) Grant(ruleset.get(), words[at]);
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || !DropCapabilities()) return errno;
+  return syscall(kSysLandlockRestrictSelf, ruleset.get(), 0) == 0 ? 0 : errno;
+}
+
+}  // namespace tether

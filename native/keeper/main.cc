@@ -1,0 +1,64 @@
+// The keeper stands between the host and one command. As a child subreaper it receives every
+// orphan of that command, and it ends them all when told to or when the host is gone.
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "../kernel.h"
+#include "../proc.h"
+#include "fence.h"
+#include "keeper.h"
+
+namespace tether {
+namespace {
+
+// Other code in the host may have opened descriptors without close-on-exec.
+void CloseInherited() {
+  if (syscall(kSysCloseRange, kKeeperSocket + 1, ~0U, 0) == 0) return;
+  for (const int fd : ListNumbers("/proc/self/fd").value_or(std::vector<int>{})) {
+    if (fd > kKeeperSocket) close(fd);
+  }
+}
+
+// Enters a fence, then forks a keeper for each socket that the host sends. Commands that share a
+// Landlock domain can see and signal one another, and the rules are built only once.
+// Returns the socket in each new keeper, and nothing here once the host has hung up.
+UniqueFd ServeFence(UniqueFd host, const Message& fence) {
+  const int fence_error = EnterFence(fence.words);
+  signal(SIGCHLD, SIG_IGN);  // The kernel then reaps the keepers.
+  while (auto request = Receive(host.get())) {
+    if (request->fds.empty()) continue;
+    UniqueFd socket = std::move(request->fds[0]);
+    if (fence_error) {
+      ReportFailure(socket.get(), "landlock", fence_error);
+    } else if (const pid_t pid = fork(); pid < 0) {
+      ReportFailure(socket.get(), "fork", errno);
+    } else if (pid == 0) {
+      signal(SIGCHLD, SIG_DFL);
+      setsid();
+      return socket;
+    }
+  }
+  return {};
+}
+
+int Main() {
+  UniqueFd socket(kKeeperSocket);
+  // Holding the host's directory would keep its file system from being unmounted.
+  if (fcntl(socket.get(), F_SETFD, FD_CLOEXEC) < 0 || chdir("/") < 0) return 2;
+  CloseInherited();
+  auto request = Receive(socket.get());
+  if (request && request->words[0] == "fence") {
+    socket = ServeFence(std::move(socket), *request);
+    request = Receive(socket.get());
+  }
+  if (request) Keep(std::move(socket), std::move(*request));
+  return 0;
+}
+
+}  // namespace
+}  // namespace tether
+
+int main() { return tether::Main(); }
