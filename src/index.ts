@@ -1,0 +1,19 @@
+export { type Capabilities, capabilities } from "./supervisor/capabilities.ts";
+export { census } from "./supervisor/census.ts";
+export type { Fence } from "./supervisor/fence.ts";
+export { run } from "./supervisor/run.ts";
+export { type Supervised, start } from "./supervisor/start.ts";
+export type {
+  Census,
+  CensusTarget,
+  Containment,
+  Exit,
+  Failure,
+  Member,
+  Outcome,
+  Receipt,
+  RunOptions,
+  RunResult,
+  StartOptions,
+  Usage,
+} from "./supervisor/types.ts";

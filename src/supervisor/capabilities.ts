@@ -1,0 +1,39 @@
+import { FENCE_ABI, SIGNAL_SCOPE_ABI } from "./fence.ts";
+import { systemError } from "./launch-error.ts";
+import { findNative } from "./native/addon.ts";
+import { portableContainment } from "./portable/child-tree.ts";
+import type { Containment } from "./types.ts";
+
+export interface Capabilities {
+  backend: "native" | "portable";
+  /** Why the back end is not the native one. */
+  reason?: string;
+  containment: Containment;
+  pidfd: boolean;
+  closeRange: boolean;
+  fence: { available: true; abi: number; scopesSignals: boolean } | { available: false; reason: string };
+}
+
+/** What this process can promise here. Kernel features are found by calling them. */
+export function capabilities(): Capabilities {
+  const native = findNative();
+  if (typeof native === "string") {
+    const fence = { available: false, reason: `it needs the native back end, and ${native}` } as const;
+    return {
+      backend: "portable",
+      reason: native,
+      containment: portableContainment(),
+      pidfd: false,
+      closeRange: false,
+      fence,
+    };
+  }
+  const { pidfd, closeRange, landlock } = native.addon.probe();
+  return { backend: "native", containment: "tree", pidfd, closeRange, fence: describeFence(landlock) };
+}
+
+function describeFence(abi: number): Capabilities["fence"] {
+  if (abi < 0) return { available: false, reason: `the kernel refuses Landlock (${systemError("", abi).code})` };
+  if (abi < FENCE_ABI) return { available: false, reason: `Landlock ABI ${abi} is too old; it needs Linux 6.2` };
+  return { available: true, abi, scopesSignals: abi >= SIGNAL_SCOPE_ABI };
+}

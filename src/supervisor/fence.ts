@@ -1,0 +1,80 @@
+import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { attempt, resolveExisting } from "../common/files.ts";
+import { requireText } from "./launch.ts";
+import { LaunchError } from "./launch-error.ts";
+
+/** Truncation is not governed before this version of Landlock (Linux 6.2). */
+export const FENCE_ABI = 3;
+/** From this version (Linux 6.12) a fenced command cannot signal a process outside. */
+export const SIGNAL_SCOPE_ABI = 6;
+
+/**
+ * Confines a command with Landlock. Paths are absolute and cover all that lies beneath them.
+ * Everything that is not hidden can be read, and harmless devices can be written.
+ */
+export interface Fence {
+  writable: readonly string[];
+  /** Files here cannot be read, though their names can. A path inside a writable one stays open. */
+  hidden?: readonly string[] | undefined;
+  /** Exceptions inside hidden paths. */
+  readable?: readonly string[] | undefined;
+}
+
+export interface FencePlan {
+  /** In the format of native/keeper/fence.h. */
+  grants: string[];
+  /** False once the grants, which bind to inodes, no longer say what the paths do. */
+  isCurrent(): boolean;
+}
+
+const HARMLESS_DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
+
+export function planFence({ writable, hidden = [], readable = [] }: Fence): FencePlan {
+  const named = [...writable, ...hidden, ...readable];
+  for (const path of named) {
+    requireText(path, "A fence's path");
+    if (!isAbsolute(path)) throw new LaunchError("EINVAL", `A fence's path must be absolute: ${JSON.stringify(path)}`);
+  }
+  const secrets = new Set(hidden.map(resolveExisting));
+  const checks = named.map(sameTarget);
+  const grants = ["l/"];
+  // Landlock only grants, so a path is hidden by granting its siblings and those of its ancestors.
+  const grantAround = (path: string): void => {
+    if (secrets.has(path)) return;
+    const prefix = join(path, "/");
+    if (![...secrets].some((secret) => secret.startsWith(prefix))) return void grants.push(`r${path}`);
+    checks.push(sameEntries(path));
+    for (const name of listEntries(path)) grantAround(join(path, name));
+  };
+  grantAround("/");
+  grants.push(...readable.map((path) => `r${resolveExisting(path)}`));
+  grants.push(...[...writable, ...HARMLESS_DEVICES].map((path) => `w${resolveExisting(path)}`));
+  return { grants, isCurrent: () => checks.every((holds) => holds()) };
+}
+
+const listEntries = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
+
+const look = (path: string, read = statSync): Stats | undefined => attempt(() => read(path, { throwIfNoEntry: false }));
+
+/** A rule holds its inode, so the number cannot be reused while the fence stands. */
+function sameTarget(path: string): () => boolean {
+  const inode = look(path)?.ino;
+  return () => look(path)?.ino === inode;
+}
+
+/** A passing lock file changes a folder's time and nothing else, and must not cost a new domain. */
+function sameEntries(folder: string): () => boolean {
+  const describe = (): string =>
+    listEntries(folder)
+      .map((name) => `${name}/${look(join(folder, name), lstatSync)?.ino}`)
+      .join("/");
+  let changedAt = look(folder)?.ctimeMs;
+  const entries = describe();
+  return () => {
+    const now = look(folder)?.ctimeMs;
+    if (now === changedAt) return true;
+    changedAt = now;
+    return describe() === entries;
+  };
+}

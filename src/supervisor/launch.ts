@@ -1,0 +1,80 @@
+import { isAbsolute, sep } from "node:path";
+import type { Fence } from "./fence.ts";
+import { LaunchError } from "./launch-error.ts";
+import type { RunOptions } from "./types.ts";
+
+const DEFAULT_GRACE_MS = 250;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LONGEST_GRACE_MS = 24 * 60 * 60 * 1000;
+
+/** A command with its options checked and its defaults filled in. */
+export interface Launch {
+  file: string;
+  args: readonly string[];
+  cwd: string;
+  env: Record<string, string>;
+  input: Uint8Array | undefined;
+  graceMs: number;
+  stdio: "pipe" | "merge" | "inherit";
+  fence: Fence | undefined;
+}
+
+export function planLaunch(file: string, args: readonly string[], options: RunOptions): Launch {
+  const { cwd = "", input, graceMs = DEFAULT_GRACE_MS, stdio = "pipe", fence } = options;
+  requireText(file, "The program's name");
+  if (file === "") throw invalid("The program's name is empty");
+  if (!Array.isArray(args)) throw invalid("The arguments must be an array of strings");
+  for (const [index, argument] of args.entries()) requireText(argument, `Argument ${index + 1}`);
+  requireText(cwd, "cwd");
+  requireAmount(graceMs, "graceMs", LONGEST_GRACE_MS);
+  if (options.timeoutMs !== Infinity) requireAmount(options.timeoutMs ?? 0, "timeoutMs", LONGEST_TIMER_MS);
+  requireAmount(options.maxOutputBytes ?? 0, "maxOutputBytes", Infinity);
+  if (options.signal && typeof options.signal.addEventListener !== "function") {
+    throw invalid("signal must be an AbortSignal");
+  }
+  if (input !== undefined && typeof input !== "string" && !(input instanceof Uint8Array)) {
+    throw invalid("input must be a string or bytes");
+  }
+  if (!["pipe", "merge", "inherit"].includes(stdio)) throw invalid('stdio must be "pipe", "merge" or "inherit"');
+  if (stdio === "inherit" && (fence || input !== undefined)) {
+    throw invalid('stdio: "inherit" cannot be combined with input or a fence');
+  }
+  return {
+    file,
+    args,
+    // Joined by hand: normalising "link/.." would name another directory than the kernel does.
+    cwd: isAbsolute(cwd) ? cwd : process.cwd() + (cwd && sep + cwd),
+    env: copyEnvironment(options.env ?? process.env),
+    input: typeof input === "string" ? Buffer.from(input) : input,
+    graceMs,
+    stdio,
+    fence,
+  };
+}
+
+function copyEnvironment(source: NodeJS.ProcessEnv): Record<string, string> {
+  const env: Record<string, string> = Object.create(null);
+  // On process.env this is faster than Object.keys, which asks about each name a second time.
+  for (const name of Object.getOwnPropertyNames(source)) {
+    const value = source[name];
+    if (value === undefined) continue;
+    const text = String(value);
+    if (name.includes("\0") || text.includes("\0"))
+      throw invalid(`The variable ${JSON.stringify(name)} holds a NUL character`);
+    env[name] = text;
+  }
+  return env;
+}
+
+export function requireText(value: unknown, name: string): void {
+  if (typeof value !== "string") throw invalid(`${name} must be a string`);
+  if (value.includes("\0")) throw invalid(`${name} holds a NUL character`);
+}
+
+function requireAmount(value: unknown, name: string, most: number): void {
+  if (typeof value === "number" && value >= 0 && value <= most) return;
+  const range = most === Infinity ? "zero or more" : `from 0 to ${most}`;
+  throw invalid(`${name} must be a number, ${range}, not ${String(value)}`);
+}
+
+const invalid = (message: string): LaunchError => new LaunchError("EINVAL", message);
