@@ -1,0 +1,1 @@
+export { superviseBash } from "./supervise-bash.ts";
