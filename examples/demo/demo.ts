@@ -1,0 +1,18 @@
+// npm run demo [-- <scene>]: the real Pi in scratch repositories, on a scripted model on loopback.
+import { readdirSync } from "node:fs";
+import "../../scripts/bundle.js";
+
+const [wanted = ""] = process.argv.slice(2);
+const scenes = readdirSync(new URL("scenes", import.meta.url)).sort();
+const chosen = scenes.filter((name) => name.includes(wanted));
+if (chosen.length === 0) {
+  console.error(
+    `There is no scene "${wanted}". Choose from: ${scenes.map((name) => name.replace(/^\d+-|\.ts$/g, "")).join(", ")}.`,
+  );
+  process.exit(2);
+}
+for (const name of chosen) {
+  const { title, play } = await import(`./scenes/${name}`);
+  console.log(`\n${title}\n${"─".repeat(title.length)}`);
+  await play();
+}
