@@ -1,0 +1,116 @@
+export type Verdict = "allow" | "ask" | "block";
+
+export type Harm =
+  | "outside-workspace"
+  | "discard-work"
+  | "rewrite-remote"
+  | "publish"
+  | "destroy-service"
+  | "secret"
+  | "run-download"
+  | "privilege"
+  | "system"
+  | "startup-file"
+  | "git-config"
+  | "pi-config"
+  | "kill"
+  | "daemon"
+  | "unknown-target"
+  | "unread-code"
+  | "unreadable"
+  | "credentials"
+  | "directive"
+  | "tool"
+  | "rule"
+  | "agent-directory"
+  | "wipe";
+
+export interface Finding {
+  verdict: "ask" | "block";
+  harm: Harm;
+  /** The simple command, or the path, that caused it. Outside text: make it visible before printing. */
+  part: string;
+  /** A sentence for the person and the model. It quotes outside text too. */
+  reason: string;
+}
+
+/** What a known program needs of what the fence withholds: see `CREDENTIALS` in secrets.ts. */
+export type Credential = "ssh" | "gpg" | "git" | "gh" | "glab" | "aws" | "gcloud" | "azure" | "kube" | "npm";
+
+export interface Rule {
+  text: string;
+  /** `bash` by default. */
+  tool?: string;
+  /** `glob` by default. */
+  mode?: "glob" | "exact" | "regex";
+  enabled?: boolean;
+  /** What this allow rule admits runs with the user's full rights. */
+  unfenced?: boolean;
+}
+
+export interface Decision {
+  verdict: Verdict;
+  /** Blocks first. Empty when the call is allowed. */
+  findings: Finding[];
+  /** The first finding's reason, or why the call is allowed. */
+  reason: string;
+  /** A secret is involved, so only a person may approve. */
+  secret: boolean;
+  /** It runs code that was not read. */
+  unread: boolean;
+  /** False only where the text proves that no file changes. */
+  canWrite: boolean;
+  /** Absolute paths in the workspace that the text says it removes, moves or overwrites. */
+  destroys: string[];
+  /** To be granted if it runs fenced. */
+  credentials: Credential[];
+  /** It signals processes, all of them ours, and does nothing else that needs a fence. */
+  onlySignalsOwn: boolean;
+  /** The user's rules that decided it. */
+  rules: Rule[];
+  /** Rules marked `unfenced` admit it, and nothing else in it needs a fence. */
+  unfenced: boolean;
+  /** The narrow allow rules that would admit it next time. Empty where no rule can. */
+  proposal: Rule[];
+}
+
+export interface Uncommitted {
+  /** Absolute. */
+  path: string;
+  tracked: boolean;
+}
+
+export interface OwnProcess {
+  pid: number;
+  command: string;
+}
+
+/** Paths are absolute. Build one for each change of settings and reuse it: what is derived from it is cached. */
+export interface Places {
+  workspace: string;
+  home: string;
+  agentDir: string;
+  packageDir: string;
+  /** Readable although inside a hidden place: Pi's docs, skills, job logs, saved tool output. */
+  readable: readonly string[];
+  /** Writable besides the workspace and the temporary folders. */
+  writable: readonly string[];
+  /** Secret besides the built-in places. */
+  hidden: readonly string[];
+  /** The temporary folders. */
+  temporary: readonly string[];
+}
+
+export interface PolicyContext {
+  cwd: string;
+  places: Places;
+  fenced: boolean;
+  allowlist: readonly Rule[];
+  blocklist: readonly Rule[];
+  /** Called only for a command that signals. */
+  ownProcesses(): readonly OwnProcess[];
+  /** Changed and untracked files in the repository around a folder; undefined outside one or when git fails. */
+  uncommitted(folder: string): Promise<readonly Uncommitted[] | undefined>;
+  /** Epoch milliseconds. An untracked file made since then is the agent's own to remove by name. */
+  sessionStartedAt?: number;
+}

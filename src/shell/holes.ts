@@ -1,0 +1,40 @@
+import type { Hole, Reading } from "./types.ts";
+
+// A hole is NUL, which no shell word can contain, and one character that numbers it. Being part of the string, it
+// survives slicing, joining and a second parse by `eval` or `sh -c`.
+const MARK = "\0";
+const FIRST_NUMBER = 0x4000;
+const HOLE = /\0(.)/gs;
+
+export const isKnown = (word: string): boolean => !word.includes(MARK);
+
+export const addHole = (reading: Reading, hole: Hole): string =>
+  MARK + String.fromCharCode(FIRST_NUMBER + reading.holes.push(hole) - 1);
+
+const holeAt = (reading: Reading, number: string): Hole =>
+  reading.holes[number.charCodeAt(0) - FIRST_NUMBER] ?? { source: "…" };
+
+export const holesIn = (reading: Reading, word: string): Hole[] =>
+  isKnown(word) ? [] : [...word.matchAll(HOLE)].map((match) => holeAt(reading, match[1] as string));
+
+/** The word with each hole as it was written. */
+export const show = (reading: Reading, word: string): string =>
+  isKnown(word) ? word : word.replace(HOLE, (_, number: string) => holeAt(reading, number).source);
+
+/** What comes before the first hole. */
+export const knownPrefix = (word: string): string => word.split(MARK, 1)[0] as string;
+
+const MOST_ALTERNATIVES = 256;
+
+/** Every spelling that the word's holes are known to allow. Holes with no candidates stay. */
+export function alternativesOf(reading: Reading, word: string): string[] {
+  if (isKnown(word)) return [word];
+  let spellings = [""];
+  for (const [index, piece] of word.split(HOLE).entries()) {
+    const candidates = index % 2 === 1 ? holeAt(reading, piece).candidates : undefined;
+    const options = candidates ?? [index % 2 === 1 ? MARK + piece : piece];
+    if (spellings.length * options.length > MOST_ALTERNATIVES) return [word];
+    spellings = spellings.flatMap((start) => options.map((option) => start + option));
+  }
+  return spellings;
+}

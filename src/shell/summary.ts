@@ -1,0 +1,16 @@
+import type { PathEffect, Reading } from "./types.ts";
+
+/** Writing to these changes no file. */
+export const isHarmlessDevice = (path: string): boolean =>
+  /^\/dev\/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd\/\d+)$|^\/proc\/self\/fd\/\d+$/.test(path);
+
+export const changesPath = ({ action }: PathEffect): boolean => action !== "read" && action !== "list";
+
+export const runsUnreadCode = (reading: Reading): boolean =>
+  reading.unknowns.length > 0 || reading.invocations.some((invocation) => invocation.unread);
+
+/** Whether the text proves that no file changes. */
+export const isReadOnly = (reading: Reading): boolean =>
+  !runsUnreadCode(reading) &&
+  !reading.effects.some(changesPath) &&
+  !reading.invocations.some((invocation) => invocation.mutates);

@@ -1,0 +1,107 @@
+/**
+ * Words and paths are plain strings. Where the reader could not resolve a part, the string has a hole
+ * (see holes.ts): test with `isKnown`, and print with `show`.
+ */
+export interface Hole {
+  /** As written: `$DIR`, `$(pgrep node)`. */
+  source: string;
+  /** The variable that the command read without having set it. */
+  variable?: string;
+  /** The commands whose output it is. */
+  from?: readonly Invocation[];
+  /** It is one of these words or glob patterns. */
+  candidates?: readonly string[];
+}
+
+/** What is known of the bytes in a pipe, a here-document or a file that the command itself wrote. */
+export interface Stream {
+  text?: string;
+  /** Each line is one of these words or glob patterns. */
+  lines?: readonly string[];
+  /** The commands that it passed through. */
+  from: readonly Invocation[];
+}
+
+/** One simple command. A wrapper (`env`, `xargs`, `sh -c`) is listed, and then what it runs. */
+export interface Invocation {
+  /** The file name of `argv[0]`. Empty for a bare assignment or redirect. */
+  program: string;
+  argv: readonly string[];
+  cwd: string;
+  /** Variables that the command line set for it. */
+  env: ReadonlyMap<string, string>;
+  /** The simple command as written. */
+  text: string;
+  input?: Stream;
+  /** The wrapper that ran it. */
+  parent?: Invocation;
+  /** It runs code that was not read: an unknown program, a script, a build, git hooks. */
+  unread: boolean;
+  /** It does nothing but run other commands, which are listed after it. */
+  wrapper: boolean;
+  /** It may change files beyond those that its effects name, as `git commit` or `tar -x` does. */
+  mutates: boolean;
+}
+
+/** `list` sees names only, `create` never replaces content, and `move` is the source of a rename. */
+export type Action = "read" | "list" | "create" | "write" | "remove" | "move" | "chmod";
+
+export interface PathEffect {
+  action: Action;
+  /** Absolute unless it starts with a hole. It may be a glob, where `**` is any depth. Links are not followed. */
+  path: string;
+  /** It applies to everything below the path too. */
+  recursive: boolean;
+  by: Invocation;
+}
+
+/** A git command that replaces or removes content in the worktree. */
+export interface WorktreeChange {
+  subcommand: string;
+  /** Where git runs, after `-C`. */
+  directory: string;
+  /** The pathspecs, made absolute like effects' paths. Empty means the whole worktree. */
+  paths: readonly string[];
+  /** The revision that content comes from, where one is named. */
+  source?: string;
+  /** The uncommitted work that it throws away, if any. */
+  discards?: "tracked" | "untracked" | "untracked-and-ignored" | "ignored";
+  by: Invocation;
+}
+
+/** A program in another language, given on the command line or written by the same command. */
+export interface InlineCode {
+  language: string;
+  text: string;
+  by: Invocation;
+}
+
+/** Something that runs as code: a script file, a pipe into an interpreter, the words of `eval`. */
+export interface Execution {
+  stream: Stream;
+  by: Invocation;
+}
+
+export interface Unknown {
+  /** `syntax`, `limit` and `recursion` mean that the reading is incomplete. `command` is a program or script in a hole. */
+  kind: "syntax" | "limit" | "recursion" | "fork-bomb" | "command";
+  text: string;
+  detail: string;
+}
+
+export interface Reading {
+  invocations: Invocation[];
+  effects: PathEffect[];
+  worktreeChanges: WorktreeChange[];
+  inlineCode: InlineCode[];
+  executions: Execution[];
+  unknowns: Unknown[];
+  holes: Hole[];
+}
+
+export interface ReadOptions {
+  cwd: string;
+  home: string;
+  /** Inherited variables whose values may be relied on, such as `TMPDIR`. All others are unknown. */
+  variables?: Readonly<Record<string, string | undefined>>;
+}
