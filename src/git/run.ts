@@ -1,0 +1,100 @@
+import { capabilities } from "../supervisor/capabilities.ts";
+import { runForBytes } from "../supervisor/run.ts";
+import type { RunOptions, RunResult } from "../supervisor/types.ts";
+
+export interface GitOptions extends Pick<RunOptions, "env" | "input" | "timeoutMs" | "signal" | "maxOutputBytes"> {
+  cwd: string;
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const NO_WRITES = { writable: [] };
+
+const GLOBAL_FLAGS = [
+  "--no-optional-locks",
+  "--no-pager",
+  ...[
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "safe.bareRepository=explicit",
+    "log.showSignature=false",
+    "color.ui=false",
+    // A format can still ask for a signature's state.
+    ...["gpg", "gpg.x509", "gpg.ssh"].map((section) => `${section}.program=/dev/null`),
+  ].flatMap((setting) => ["-c", setting]),
+];
+
+const DIFF_FLAGS = ["--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"];
+const LOG_FLAGS = [...DIFF_FLAGS, "--no-show-signature"];
+/** They come first, so a caller's own `--untracked-files` wins. */
+const COMMAND_FLAGS: Record<string, string[]> = {
+  status: ["--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"],
+  diff: DIFF_FLAGS,
+  "diff-files": DIFF_FLAGS,
+  "diff-index": DIFF_FLAGS,
+  log: LOG_FLAGS,
+  show: LOG_FLAGS,
+  blame: ["--no-textconv"],
+};
+
+/** These convert no file, which spares the call that lists the filters. */
+const NEVER_FILTERS = new Set(
+  "check-ignore config for-each-ref log ls-tree merge-base rev-list rev-parse show symbolic-ref".split(" "),
+);
+const CONVERTS = /^(?:-[a-z]*m|--modified|--eol|--filters|--textconv)/;
+const mayFilter = ([command = "", ...rest]: readonly string[]): boolean =>
+  command === "ls-files" || command === "cat-file"
+    ? rest.some((argument) => CONVERTS.test(argument))
+    : !NEVER_FILTERS.has(command);
+
+/** Asks git about the repository at `cwd`. It writes nothing, runs none of the repository's code and never rejects. */
+export async function git(args: readonly string[], options: GitOptions): Promise<RunResult> {
+  const result = await gitBytes(args, options);
+  return { ...result, stdout: result.stdout.toString(), stderr: result.stderr.toString() };
+}
+
+/** `git` for content and file names. `args` begins with the subcommand. */
+export async function gitBytes(args: readonly string[], options: GitOptions): Promise<RunResult<Buffer>> {
+  const env = cleanEnvironment(options.env ?? process.env);
+  let { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  if (mayFilter(args)) {
+    const query = ["config", "-z", "--name-only", "--get-regexp", "^filter\\."];
+    const listing = await launch(query, { ...options, env, timeoutMs, input: undefined });
+    // Status 1 means that there is none.
+    if (!listing.ok && !(listing.failure === "nonzero_exit" && listing.exitCode === 1)) return listing;
+    disableFilters(env, listing.stdout.toString());
+    timeoutMs = Math.max(0, timeoutMs - listing.durationMs);
+  }
+  return launch(args, { ...options, env, timeoutMs });
+}
+
+/** Git's own words for a failure, or else the supervisor's. */
+export function gitFailure(result: RunResult<string | Buffer> & { ok: false }): Error {
+  const said = result.failure === "nonzero_exit" && String(result.stderr).trim().split("\n")[0];
+  return new Error(`git failed: ${said || result.message}`);
+}
+
+function launch([command = "", ...rest]: readonly string[], options: GitOptions): Promise<RunResult<Buffer>> {
+  const args = [...GLOBAL_FLAGS, command, ...(COMMAND_FLAGS[command] ?? []), ...rest];
+  if (capabilities().fence.available) return runForBytes("git", args, { ...options, fence: NO_WRITES });
+  // `diff` refreshes the index in spite of --no-optional-locks. The price: `--name-only` lists touched files too.
+  return runForBytes("git", ["-c", "diff.autoRefreshIndex=false", ...args], options);
+}
+
+/** Of git's variables, only the user's settings stay. The rest name another repository, a program or a trace file. */
+function cleanEnvironment(inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const kept = Object.entries(inherited).filter(([name]) => !/^GIT_(?!CONFIG_|EXEC_PATH$)/.test(name));
+  // A partial clone would otherwise fetch what it lacks, through a program that its settings name.
+  return { ...Object.fromEntries(kept), LC_ALL: "C", GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "" };
+}
+
+/** By variables, since `-c` cannot spell a filter with "=" in its name. */
+function disableFilters(env: NodeJS.ProcessEnv, keys: string): void {
+  let count = Number(env.GIT_CONFIG_COUNT ?? 0);
+  for (const filter of new Set(keys.match(/[^\0]+(?=\.[^.\0]+\0)/g))) {
+    for (const [key, value] of Object.entries({ clean: "", smudge: "", process: "", required: "false" })) {
+      env[`GIT_CONFIG_KEY_${count}`] = `${filter}.${key}`;
+      env[`GIT_CONFIG_VALUE_${count++}`] = value;
+    }
+  }
+  env.GIT_CONFIG_COUNT = String(count);
+}
