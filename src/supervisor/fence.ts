@@ -31,13 +31,16 @@ export interface FencePlan {
 const HARMLESS_DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
 
 export function planFence({ writable, hidden = [], readable = [] }: Fence): FencePlan {
-  const named = [...writable, ...hidden, ...readable];
-  for (const path of named) {
+  for (const path of [...writable, ...hidden, ...readable]) {
     requireText(path, "A fence's path");
     if (!isAbsolute(path)) throw new LaunchError("EINVAL", `A fence's path must be absolute: ${JSON.stringify(path)}`);
   }
   const secrets = new Set(hidden.map(resolveExisting));
-  const checks = named.map(sameTarget);
+  // A fenced command could turn a path inside a writable folder into a link to anywhere.
+  const outermost = writable.filter(
+    (path) => !writable.some((other) => other !== path && path.startsWith(join(other, "/"))),
+  );
+  const checks = [...outermost, ...hidden, ...readable].map(sameTarget);
   const grants = ["l/"];
   // Landlock only grants, so a path is hidden by granting its siblings and those of its ancestors.
   const grantAround = (path: string): void => {
@@ -49,7 +52,7 @@ export function planFence({ writable, hidden = [], readable = [] }: Fence): Fenc
   };
   grantAround("/");
   grants.push(...readable.map((path) => `r${resolveExisting(path)}`));
-  grants.push(...[...writable, ...HARMLESS_DEVICES].map((path) => `w${resolveExisting(path)}`));
+  grants.push(...[...outermost, ...HARMLESS_DEVICES].map((path) => `w${resolveExisting(path)}`));
   return { grants, isCurrent: () => checks.every((holds) => holds()) };
 }
 

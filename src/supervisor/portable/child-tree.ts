@@ -1,16 +1,19 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
+import { devNull } from "node:os";
 import { census } from "../census.ts";
 import { OwnedGroup } from "../group.ts";
 import type { Launch } from "../launch.ts";
-import { cannotEnter, cannotRun } from "../launch-error.ts";
+import { cannotEnter, cannotRun, systemError } from "../launch-error.ts";
 import { type Anchor, type Ending, KILL_WAIT_MS, type Tree, type TreeListener } from "../tree.ts";
 import type { Census, Containment, StreamName } from "../types.ts";
 import { readStat } from "./census.ts";
 import { startLogWriter } from "./log-writer.ts";
 
 const LONGEST_POLL_MS = 1000;
+/** Three socket pairs, and the pipe on which libuv hears of a failed exec. */
+const DESCRIPTORS_PER_SPAWN = 8;
 const POSIX = process.platform !== "win32";
 
 /** Trees to kill if the host exits. Nothing can be done here about its SIGKILL. */
@@ -179,6 +182,7 @@ function spawnChild({ file, args, cwd, env, input, stdio }: Launch, detached: bo
   } catch (error) {
     throw cannotEnter(cwd, (error as NodeJS.ErrnoException).errno ?? 0);
   }
+  requireDescriptors();
   const options = { cwd, env, detached, windowsHide: true };
   if (stdio === "inherit") return spawn(file, args, { ...options, stdio });
   const stdin = input ? "pipe" : "ignore";
@@ -188,4 +192,16 @@ function spawnChild({ file, args, cwd, env, input, stdio }: Launch, detached: bo
     ...options,
     stdio: [stdin, "pipe", "ignore"],
   });
+}
+
+/** Node never closes the pipes of a spawn that ran out of descriptors half-way, so this fails first. */
+function requireDescriptors(): void {
+  const opened: number[] = [];
+  try {
+    while (opened.length < DESCRIPTORS_PER_SPAWN) opened.push(openSync(devNull, "r"));
+  } catch (error) {
+    throw systemError("open a pipe for the command", (error as NodeJS.ErrnoException).errno ?? 0);
+  } finally {
+    for (const fd of opened) closeSync(fd);
+  }
 }

@@ -1,0 +1,100 @@
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { capabilities, run, start } from "../../src/index.ts";
+import { createSandbox } from "../support/sandbox.ts";
+
+const { fence: support } = capabilities();
+
+function fenced() {
+  const sandbox = createSandbox({
+    git: false,
+    files: { "../.keys/secret": "s", "../.keys/public": "p", "../note": "n" },
+  });
+  const keys = join(sandbox.home, ".keys");
+  const fence = { writable: [sandbox.workspace], hidden: [keys], readable: [join(keys, "public")] };
+  const options = { cwd: sandbox.workspace, fence };
+  return { ...sandbox, options, sh: (script) => run("bash", ["-c", script], options) };
+}
+
+describe.runIf(support.available)("inside a fence", () => {
+  test("writes succeed only where they are granted", async () => {
+    using box = fenced();
+    expect(
+      await box.sh("mkdir a b && echo x > a/f && mv a/f b && rm -r a && echo > /dev/null && echo > /dev/stderr"),
+    ).toMatchObject({ ok: true });
+    symlinkSync(box.home, box.path("out"));
+    for (const script of [
+      "echo >> ../note",
+      ": > ../note",
+      "rm ../note",
+      "mv ../note .",
+      "ln ../note .",
+      "touch out/new",
+      "mknod disk b 7 0",
+    ]) {
+      expect(await box.sh(script), script).toMatchObject({ failure: "nonzero_exit" });
+    }
+    expect(box.read("../note")).toBe("n");
+  });
+
+  test("hidden files cannot be read, while their exceptions and siblings can", async () => {
+    using box = fenced();
+    expect(await box.sh("cat ../note ../.keys/public ../.keys/secret")).toMatchObject({ stdout: "np", exitCode: 1 });
+  });
+
+  test("a sibling, a hidden path or a writable folder that appears later is treated as the paths say", async () => {
+    using box = fenced();
+    box.options.fence.hidden.push(join(box.home, ".later"));
+    box.options.fence.writable.push(join(box.root, "cache"));
+    await box.sh("true");
+    box.write("../sibling", "b");
+    box.write("../.later/secret", "s");
+    mkdirSync(join(box.root, "cache"));
+    expect((await box.sh("cat ../sibling ../.later/secret; touch ../../cache/x && echo c")).stdout).toBe("bc\n");
+  });
+
+  test("a writable path inside another is not followed when a command makes it a link", async () => {
+    using box = fenced();
+    box.options.fence.writable.push(box.path("inner"));
+    expect(await box.sh(`ln -s ${box.home} inner`)).toMatchObject({ ok: true });
+    expect(await box.sh("touch inner/escaped")).toMatchObject({ failure: "nonzero_exit" });
+  });
+
+  test("the host's environment cannot be read", async () => {
+    using box = fenced();
+    expect(await box.sh(`cat /proc/${process.pid}/environ`)).toMatchObject({ stdout: "", exitCode: 1 });
+  });
+
+  test.runIf(support.scopesSignals)("a command can signal an earlier one, and no outsider", async () => {
+    using box = fenced();
+    await using earlier = start("sleep", ["90"], box.options);
+    await using outsider = start("sleep", ["90"]);
+    expect((await box.sh(`kill ${await outsider.started}`)).stderr).toMatch(/not permitted/);
+    expect(await box.sh(`kill ${await earlier.started}`)).toMatchObject({ ok: true });
+    expect(await earlier.settled).toMatchObject({ signal: "SIGTERM", containment: "tree" });
+  });
+
+  test.each(["KILL", "STOP"])("the next command runs after one has sent %s to the resident parent", async (signal) => {
+    using box = fenced();
+    const wait = "until grep -q '^State:.[TZ]' /proc/$parent/status || [ ! -e /proc/$parent ]; do :; done";
+    await box.sh(`parent=$(cut -d' ' -f4 /proc/$PPID/stat); kill -${signal} $parent; ${wait}`);
+    expect(await box.sh("echo again")).toMatchObject({ ok: true, stdout: "again\n" });
+  });
+
+  test("a relative path is refused", async () => {
+    expect(await run("true", [], { fence: { writable: ["here"] } })).toMatchObject({
+      failure: "launch_failure",
+      code: "EINVAL",
+    });
+  });
+});
+
+test("a command that was to be fenced does not run where there is no fence", async () => {
+  using box = fenced();
+  vi.stubEnv("PI_TETHER_BACKEND", "portable");
+  const result = await box.sh("touch ran");
+  vi.unstubAllEnvs();
+  expect(result).toMatchObject({ failure: "launch_failure", code: "ENOTSUP" });
+  expect(existsSync(box.path("ran"))).toBe(false);
+});
