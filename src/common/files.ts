@@ -12,8 +12,13 @@ export function stateDirectory(...within: string[]): string {
 export const readText = (path: string): string => new TextDecoder().decode(readFileSync(path));
 
 /** Readers see the old content or the new, whenever the writer is killed. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode = 0o666): void {
-  const draft = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
+export function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  mode = 0o666,
+  draftFolder = dirname(path),
+): void {
+  const draft = `${join(draftFolder, basename(path))}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
   try {
     writeFileSync(draft, content, { mode, flag: "wx" });
     renameSync(draft, path);

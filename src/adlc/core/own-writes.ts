@@ -21,9 +21,10 @@ export function announceWrite(write: OwnWrite): void {
   for (const observer of observers) observer(write);
 }
 
-export function writeOwnFile(path: string, content: string | Uint8Array): void {
+/** `draftFolder` is for a target whose own folder may never hold a stray file, not even after a kill. */
+export function writeOwnFile(path: string, content: string | Uint8Array, draftFolder = dirname(path)): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeAtomically(path, content);
+  writeAtomically(path, content, undefined, draftFolder);
   announceWrite({ path });
 }
 
