@@ -29,9 +29,8 @@ void AppendNumbers(const std::string& text, std::vector<pid_t>& numbers) {
 }
 
 template <typename Wanted>
-Listing ScanAll(Wanted wanted) {
+Listing Scan(const std::optional<std::vector<pid_t>>& pids, Wanted wanted) {
   Listing listing;
-  const auto pids = ListNumbers("/proc");
   if (!pids) return {{}, false};
   for (const pid_t pid : *pids) {
     if (!wanted(pid)) continue;
@@ -51,7 +50,7 @@ class ChildFinder {
   explicit ChildFinder(Listing& listing) : listing_(listing) {
     static const bool has_files = access("/proc/thread-self/children", R_OK) == 0;
     if (has_files) return;
-    const Listing all = ScanAll([](pid_t) { return true; });
+    const Listing all = Scan(ListNumbers("/proc"), [](pid_t) { return true; });
     listing_.readable = all.readable;
     scanned_.emplace();
     for (const Process& process : all.members) (*scanned_)[process.parent].push_back(process.pid);
@@ -160,9 +159,13 @@ Listing ListDescendants(pid_t root, bool direct_only) {
   return listing;
 }
 
-Listing ListGroup(pid_t group) {
+Listing GroupLister::operator()() {
+  // Listing /proc is most of the cost, and can find nothing new until the kernel hands out a pid.
+  const auto last_pid = ReadFile("/proc/sys/kernel/ns_last_pid");
+  if (!last_pid || last_pid != last_pid_ || !pids_) pids_ = ListNumbers("/proc");
+  last_pid_ = last_pid;
   // getpgid costs a small fraction of reading `stat`.
-  return ScanAll([group](pid_t pid) { return getpgid(pid) == group; });
+  return Scan(pids_, [this](pid_t pid) { return getpgid(pid) == group_; });
 }
 
 UniqueFd PinProcess(pid_t pid, uint64_t born_by) {

@@ -40,7 +40,18 @@ std::optional<std::vector<pid_t>> ListNumbers(const std::string& directory);
 std::optional<Process> ReadProcess(pid_t pid);
 // Lists parents before their children, and leaves out `root`.
 Listing ListDescendants(pid_t root, bool direct_only = false);
-Listing ListGroup(pid_t group);
+
+// Lists one process group, pass after pass.
+class GroupLister {
+ public:
+  explicit GroupLister(pid_t group) : group_(group) {}
+  Listing operator()();
+
+ private:
+  pid_t group_;
+  std::optional<std::vector<pid_t>> pids_;
+  std::optional<std::string> last_pid_;
+};
 
 // Opens a pidfd for `pid` if it started no later than `born_by`; a process that inherited the
 // number started later. Otherwise the result is empty and errno says why.

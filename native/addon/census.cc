@@ -51,12 +51,13 @@ Napi::Object Describe(Napi::Env env, const Process& process) {
 
 // (ofGroup, id). /proc offers no snapshot, so passes are repeated until two agree.
 Napi::Value Census(const Napi::CallbackInfo& info) {
-  const auto list = info[0].ToBoolean() ? ListGroup : ListTree;
   const pid_t id = IntArgument(info, 1);
-  Listing listing = list(id);
+  GroupLister list_group(id);
+  const auto list = [&] { return info[0].ToBoolean() ? list_group() : ListTree(id); };
+  Listing listing = list();
   bool stable = false;
   for (int pass = 1; pass < kMostPasses && !stable; pass++) {
-    const Listing earlier = std::exchange(listing, list(id));
+    const Listing earlier = std::exchange(listing, list());
     stable = Agree(earlier, listing);
   }
   Napi::Array members = Napi::Array::New(info.Env(), listing.members.size());

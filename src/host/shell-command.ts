@@ -69,7 +69,7 @@ export async function runShellCommand(request: ShellCommand, jobs: JobTable): Pr
     const flood = new Promise<void>((resolve) => {
       onFlood = (total) => total > floodAt && resolve();
     });
-    await settlesWithin(Promise.race([command.settled, flood]), MOMENT_MS);
+    if (!command.hasEnded) await settlesWithin(Promise.race([command.settled, flood]), MOMENT_MS);
     const jobNote = interruption || command.hasEnded ? undefined : await handOver(command, origin, jobs);
     if (jobNote) say(jobNote);
     else reportOutcome(await command.settled, say, interruption !== undefined);

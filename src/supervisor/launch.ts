@@ -12,7 +12,7 @@ export interface Launch {
   file: string;
   args: readonly string[];
   cwd: string;
-  env: Record<string, string>;
+  env: NodeJS.ProcessEnv;
   input: Uint8Array | undefined;
   graceMs: number;
   stdio: "pipe" | "merge" | "inherit";
@@ -44,7 +44,7 @@ export function planLaunch(file: string, args: readonly string[], options: RunOp
     args,
     // Joined by hand: normalising "link/.." would name another directory than the kernel does.
     cwd: isAbsolute(cwd) ? cwd : process.cwd() + (cwd && sep + cwd),
-    env: copyEnvironment(options.env ?? process.env),
+    env: options.env ?? process.env,
     input: typeof input === "string" ? Buffer.from(input) : input,
     graceMs,
     stdio,
@@ -52,18 +52,18 @@ export function planLaunch(file: string, args: readonly string[], options: RunOp
   };
 }
 
-function copyEnvironment(source: NodeJS.ProcessEnv): Record<string, string> {
-  const env: Record<string, string> = Object.create(null);
+/** As NAME=value. Reading process.env is slow, so the native back end does it while the keeper boots. */
+export function listVariables(env: NodeJS.ProcessEnv): string[] {
+  const variables: string[] = [];
   // On process.env this is faster than Object.keys, which asks about each name a second time.
-  for (const name of Object.getOwnPropertyNames(source)) {
-    const value = source[name];
+  for (const name of Object.getOwnPropertyNames(env)) {
+    const value = env[name];
     if (value === undefined) continue;
-    const text = String(value);
-    if (name.includes("\0") || text.includes("\0"))
-      throw invalid(`The variable ${JSON.stringify(name)} holds a NUL character`);
-    env[name] = text;
+    const variable = `${name}=${value}`;
+    if (variable.includes("\0")) throw invalid(`The variable ${JSON.stringify(name)} holds a NUL character`);
+    variables.push(variable);
   }
-  return env;
+  return variables;
 }
 
 export function requireText(value: unknown, name: string): void {

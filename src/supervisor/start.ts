@@ -221,14 +221,15 @@ export class Supervised implements AsyncDisposable {
     this.#tree?.closeOutput();
     this.#started.resolve(undefined);
     this.#exited.resolve(NO_EXIT);
-    this.#settled.resolve({
-      ...judge({ ending, interruption, exit: this.#exit, survivors: () => this.census().members }),
-      ...(this.#exit ?? NO_EXIT),
-      durationMs: performance.now() - this.#startedAt,
-      usage: (ending?.cleanup === "settled" && ending.usage) || NO_USAGE,
-      containment: this.#tree?.containment ?? capabilities().containment,
-      cleanup: ending?.cleanup ?? "not_started",
-    });
+    const verdict = judge({ ending, interruption, exit: this.#exit, survivors: () => this.census().members });
+    this.#settled.resolve(
+      Object.assign(verdict, this.#exit ?? NO_EXIT, {
+        durationMs: performance.now() - this.#startedAt,
+        usage: (ending?.cleanup === "settled" && ending.usage) || NO_USAGE,
+        containment: this.#tree?.containment ?? capabilities().containment,
+        cleanup: ending?.cleanup ?? "not_started",
+      }),
+    );
   }
 }
 

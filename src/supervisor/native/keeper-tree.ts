@@ -2,7 +2,7 @@ import { openSync } from "node:fs";
 import { constants } from "node:os";
 import { censusBelow } from "../census.ts";
 import { OwnedGroup } from "../group.ts";
-import type { Launch } from "../launch.ts";
+import { type Launch, listVariables } from "../launch.ts";
 import { cannotEnter, cannotRun, LaunchError, systemError } from "../launch-error.ts";
 import { type Anchor, type Ending, KILL_WAIT_MS, type Tree, type TreeListener } from "../tree.ts";
 import type { Census, Containment, Exit, StreamName } from "../types.ts";
@@ -93,8 +93,7 @@ export class KeeperTree implements Tree {
     // An interactive command joins our group, which is the one that the terminal talks to.
     const group = stdio === "inherit" ? this.#addon.ownGroup() : 0;
     const words = ["run", Math.ceil(graceMs), this.#pipes.roles, group, cwd, args.length + 1, file, ...args];
-    for (const name in env) words.push(`${name}=${env[name]}`);
-    return encodeMessage(words);
+    return encodeMessage(words.concat(listVariables(env)));
   }
 
   #hear(chunk: Buffer): void {

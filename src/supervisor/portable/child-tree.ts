@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { devNull } from "node:os";
 import { census } from "../census.ts";
 import { OwnedGroup } from "../group.ts";
-import type { Launch } from "../launch.ts";
+import { type Launch, listVariables } from "../launch.ts";
 import { cannotEnter, cannotRun, systemError } from "../launch-error.ts";
 import { type Anchor, type Ending, KILL_WAIT_MS, type Tree, type TreeListener } from "../tree.ts";
 import type { Census, Containment, StreamName } from "../types.ts";
@@ -182,6 +182,7 @@ function spawnChild({ file, args, cwd, env, input, stdio }: Launch, detached: bo
   } catch (error) {
     throw cannotEnter(cwd, (error as NodeJS.ErrnoException).errno ?? 0);
   }
+  listVariables(env); // For its check, so that both back ends refuse a NUL in the same words.
   requireDescriptors();
   const options = { cwd, env, detached, windowsHide: true };
   if (stdio === "inherit") return spawn(file, args, { ...options, stdio });
