@@ -35,16 +35,10 @@ export function locateRoot(cwd: string, env = process.env): { root: string; hasS
 export const ancestorsOf = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 
-const isCheckout = (folder: string): boolean => gitDirectoryOf(folder) !== undefined;
-
-/** Where a checkout keeps its HEAD. A linked worktree or a submodule has a `.git` file that points there. */
-export function gitDirectoryOf(folder: string): string | undefined {
+/** A linked worktree or a submodule has a small `.git` file in place of the folder. */
+function isCheckout(folder: string): boolean {
   const path = join(folder, ".git");
-  return attempt(() => {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) return existsSync(join(path, "HEAD")) ? path : undefined;
-    if (!stats?.isFile() || stats.size > 4096) return undefined;
-    const target = /^gitdir:(.*)/.exec(readFileSync(path, "utf8"))?.[1];
-    return target === undefined ? undefined : resolve(folder, target.trim());
-  });
+  const stats = attempt(() => statSync(path, { throwIfNoEntry: false }));
+  if (!stats?.isFile()) return stats !== undefined && existsSync(join(path, "HEAD"));
+  return stats.size <= 4096 && attempt(() => readFileSync(path, "utf8").startsWith("gitdir:")) === true;
 }
