@@ -60,3 +60,7 @@ function follow(path: string, budget: { linksLeft: number }): string {
   if (target === undefined || budget.linksLeft-- <= 0) return leaf;
   return follow(isAbsolute(target) ? target : `${folder}/${target}`, budget);
 }
+
+/** Whether a path is the folder or lies below it. Both are absolute and normalised. */
+export const isWithin = (folder: string, path: string): boolean =>
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, writeSync } from "node:fs";
 import { attempt } from "../../common/files.ts";
+import { processStatus } from "../../common/liveness.ts";
 import { processWide } from "../../common/process-wide.ts";
-import { processStatus } from "./liveness.ts";
 
 const VARIABLE = "ADLC_MANIFEST_KEY";
 const ENVIRONMENT_START_FIELD = 50;

@@ -1,13 +1,13 @@
 import { appendFileSync, closeSync, fstatSync, fsyncSync, ftruncateSync, openSync, readSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { attempt } from "../../common/files.ts";
+import { stampOf } from "../../common/stamp.ts";
 import { findRepository } from "../../git/repository.ts";
 import { AdlcError } from "../core/errors.ts";
 import { manifestKey } from "../core/key.ts";
 import { withFileLock } from "../core/lock.ts";
 import { announceWrite, writeOwnFile } from "../core/own-writes.ts";
 import { slugOf } from "../core/slug.ts";
-import { stampOf } from "../core/stamp.ts";
 import { ulid } from "../core/ulid.ts";
 import { EMPTY_CHAIN, type Head, headAt } from "./chain.ts";
 import { saveCheckpoint, verifiedHead } from "./checkpoint.ts";

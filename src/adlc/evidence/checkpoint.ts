@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, truncateSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt, stateDirectory, writeAtomically } from "../../common/files.ts";
+import { stampOf } from "../../common/stamp.ts";
 import { AdlcError } from "../core/errors.ts";
 import { hmac, isSignatureOf, sha256 } from "../core/hash.ts";
 import { announceWrite } from "../core/own-writes.ts";
-import { stampOf } from "../core/stamp.ts";
 import { type Head, linkFault, walkChain } from "./chain.ts";
 import { BROKEN, readChainFile } from "./layout.ts";
 import { withoutTornLine } from "./lines.ts";

@@ -1,6 +1,6 @@
+import { stampOf } from "../../common/stamp.ts";
 import { AdlcError } from "../core/errors.ts";
 import { manifestKey } from "../core/key.ts";
-import { stampOf } from "../core/stamp.ts";
 import type { Entry } from "./entry.ts";
 import { BROKEN, chainPath, currentBranch, listSegments, ROOT, readSettledChain, SEGMENT_NAME } from "./layout.ts";
 import { claimedSegment, rememberedSegment } from "./lineage.ts";

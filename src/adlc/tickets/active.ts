@@ -1,13 +1,13 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { attempt, errorCode } from "../../common/files.ts";
+import { stampOf } from "../../common/stamp.ts";
 import { messageOf } from "../../common/text.ts";
 import { prettyJson } from "../core/canonical.ts";
 import { AdlcError } from "../core/errors.ts";
 import { isRecord, readJson } from "../core/json.ts";
 import { removeOwnFile, writeOwnFile } from "../core/own-writes.ts";
 import { adlcDirectory, locateRoot } from "../core/root.ts";
-import { stampOf } from "../core/stamp.ts";
 import { defaultLegacyStore, locateStore, shardedBeside, transactionsDirectory } from "./location.ts";
 import { loadStore, requireTicket, type Store, sameId } from "./store.ts";
 import { quoteId, shardName, type Ticket, ticketHash } from "./ticket.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { uptime } from "node:os";
-import { attempt, pidExists } from "../../common/files.ts";
+import { attempt, pidExists } from "./files.ts";
 
 const STATE_FIELD = 3;
 const START_TICKS_FIELD = 22;

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { errorCode } from "../../common/files.ts";
+import { errorCode } from "./files.ts";
 
 /** Differs whenever the file does, since no program can set a ctime. It is empty for a missing file. */
 export function stampOf(path: string): string {
