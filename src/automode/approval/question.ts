@@ -1,0 +1,90 @@
+import { plural, visibleLine, visibleText } from "../../common/text.ts";
+import type { Call } from "../decide-call.ts";
+import type { Decision, Harm, Rule } from "../policy/types.ts";
+
+const SHOWN_LINES = 10;
+const SHOWN_CHARACTERS = 700;
+const SHOWN_FINDINGS = 4;
+const PAGE_LINES = 16;
+const PAGE_COLUMNS = 76;
+
+/** What the fence itself would stop, so that a fenced rule for it would be of no use. */
+const PAST_THE_FENCE: readonly Harm[] = ["outside-workspace", "privilege", "startup-file", "kill", "credentials"];
+
+export interface Question {
+  call: Call;
+  subject: string;
+  decision: Decision;
+  /** Whether a command that is not approved would be fenced. */
+  fenced: boolean;
+}
+
+export type Choice =
+  { kind: "decline" | "explain" | "once" | "session" | "inspect" } | { kind: "always"; rules: Rule[]; fenced: boolean };
+
+export const describeRule = ({ tool = "bash", mode = "glob", text }: Rule): string =>
+  visibleLine(`${tool === "bash" ? "" : `${tool} `}${text}${mode === "glob" ? "" : ` (${mode})`}`, 300);
+
+const indent = (text: string): string => text.replace(/^/gm, "  │ ");
+
+/** The dialog's text, and its choices by their labels. The first is preselected. */
+export function presentQuestion(question: Question): { title: string; choices: Map<string, Choice> } {
+  const { call, subject, decision, fenced } = question;
+  const shown = subject.slice(0, SHOWN_CHARACTERS).split("\n").slice(0, SHOWN_LINES).join("\n");
+  const cut = subject.length - shown.length;
+  const reasons = decision.findings.slice(0, SHOWN_FINDINGS).flatMap(({ part, reason }) => {
+    const isWhole = part === subject.trim();
+    return [`Why: ${visibleLine(reason, 300)}`, ...(isWhole ? [] : [`  in: ${visibleLine(part, 200)}`])];
+  });
+  const unlisted = decision.findings.length - SHOWN_FINDINGS;
+  const title = [
+    `Automode: ${visibleLine(call.tool, 80)} in ${visibleLine(call.cwd, 200)}`,
+    "",
+    indent(visibleText(shown)),
+    ...(cut > 0 ? [`  … and ${plural(cut, "more character")}`] : []),
+    "",
+    ...reasons,
+    ...(unlisted > 0 ? [`… and ${plural(unlisted, "more reason")}`] : []),
+    "",
+    call.tool === "bash" && fenced ? "Allow it to run with your full rights?" : "Allow it?",
+  ].join("\n");
+  const choices = new Map<string, Choice>([
+    ["Decline", { kind: "decline" }],
+    ["Decline and tell the model why", { kind: "explain" }],
+    ["Allow once", { kind: "once" }],
+    ["Allow for this Pi session", { kind: "session" }],
+    ...lastingChoices(question),
+  ]);
+  if (cut > 0 || unlisted > 0 || call.tool === "write" || call.tool === "edit") {
+    choices.set("Show all of it", { kind: "inspect" });
+  }
+  return { title, choices };
+}
+
+function lastingChoices({ call, decision, fenced }: Question): [string, Choice][] {
+  const { proposal, findings } = decision;
+  if (proposal.length === 0) return [];
+  const choice = (how: string, rules: Rule[], fenced: boolean): [string, Choice] => [
+    `Always allow${how}: ${proposal.map(describeRule).join("  and  ")}`,
+    { kind: "always", rules, fenced },
+  ];
+  if (call.tool !== "bash" || !fenced) return [choice("", proposal, false)];
+  const unfenced = proposal.map((rule) => ({ ...rule, unfenced: true }));
+  const outside = choice(", outside the fence", unfenced, false);
+  if (findings.some(({ harm }) => PAST_THE_FENCE.includes(harm))) return [outside];
+  return [choice(", inside the fence", proposal, true), outside];
+}
+
+/** Everything about the call, in pages that fit a small terminal. */
+export function detailPages({ call, subject, decision }: Question): string[] {
+  const { content, edits } = call.input;
+  const body = typeof content === "string" ? content : edits && JSON.stringify(edits, null, 2);
+  const reasons = decision.findings.map(
+    ({ part, reason }) => `${visibleLine(reason)}\n  in: ${visibleLine(part, 200)}`,
+  );
+  const text = visibleText([subject, ...(body ? [body] : []), ...reasons].join("\n\n"));
+  const lines = text.split("\n").flatMap((line) => line.match(new RegExp(`.{1,${PAGE_COLUMNS}}`, "gu")) ?? [""]);
+  return Array.from({ length: Math.ceil(lines.length / PAGE_LINES) }, (_, page) =>
+    indent(lines.slice(page * PAGE_LINES, (page + 1) * PAGE_LINES).join("\n")),
+  );
+}

@@ -1,0 +1,104 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { messageOf, visibleLine } from "../common/text.ts";
+import { FILE_TOOLS } from "../host/paths.ts";
+import type { PiModule } from "../host/pi.ts";
+import { superviseBash } from "../host/supervise-bash.ts";
+import { Gate } from "./gate.ts";
+import type { Configuration } from "./settings/store.ts";
+import { showStatus } from "./status.ts";
+
+/** Given at every `session_start`, and at once if the extension cannot be set up. */
+export interface HealthReceipt {
+  /** False means that every call is being blocked, and `error` says why. */
+  initialized: boolean;
+  guardedTools: string[];
+  enabled: boolean;
+  error?: string;
+}
+
+export interface AutomodeOptions {
+  /** Pi's own by default. */
+  agentDir?: string | undefined;
+  /** The session's directory by default. */
+  workspace?: string | undefined;
+  /** The folder of the gate's code, which the model may not change. This package by default. */
+  extensionDir?: string | undefined;
+  onHealth?: ((receipt: HealthReceipt) => void) | undefined;
+  /** For a session that only verifies the gate: nothing is written, so nothing is saved for undo. */
+  checkOnly?: boolean | undefined;
+}
+
+const GUARDED_TOOLS = ["bash", ...FILE_TOOLS];
+const VERBS = ["on", "off", "rules", "logs", "logs clear"];
+
+/** Wires the gate to Pi. It never throws, since Pi would drop its handlers and carry on unguarded. */
+export function automode(pi: ExtensionAPI, piModule: PiModule, options: AutomodeOptions = {}): void {
+  let gate: Gate | undefined;
+  let failure = "its session has not started";
+  const fail = (error: unknown): void => {
+    gate = undefined;
+    failure = messageOf(error);
+    options.onHealth?.({ initialized: false, guardedTools: [], enabled: true, error: failure });
+  };
+
+  pi.on("tool_call", async (event, ctx) => {
+    if (!gate)
+      return { block: true, reason: `Automode blocks every call, because ${notSetUp(failure)} Tell the user.` };
+    const reason = await gate
+      .judge(event, ctx)
+      .catch((error) => `Automode could not judge this call, so it did not run: ${visibleLine(messageOf(error), 400)}`);
+    if (reason === undefined) return undefined;
+    gate?.order.end(event.toolCallId);
+    return { block: true, reason };
+  });
+
+  function open(ctx: ExtensionContext): void {
+    let configuration: Configuration;
+    try {
+      const { agentDir = piModule.getAgentDir(), workspace = ctx.cwd, extensionDir } = options;
+      gate = new Gate(pi, ctx, { agentDir, workspace, extensionDir });
+      configuration = gate.refresh();
+    } catch (error) {
+      fail(error);
+      showStatus(ctx, "halted");
+      ctx.ui.notify(`Automode blocks every call, because ${notSetUp(failure)}`, "error");
+      return;
+    }
+    const problem = configuration.state === "halted" && { initialized: false, error: configuration.error };
+    const enabled = configuration.state !== "off";
+    options.onHealth?.({ initialized: true, guardedTools: [...GUARDED_TOOLS], enabled, ...problem });
+  }
+
+  try {
+    superviseBash(pi, piModule);
+    followSession(pi, () => gate);
+    pi.on("session_start", (_event, ctx) => open(ctx));
+  } catch (error) {
+    fail(error);
+  }
+}
+
+const notSetUp = (failure: string): string => `it could not be set up: ${visibleLine(failure, 400)}.`;
+
+function followSession(pi: ExtensionAPI, current: () => Gate | undefined): void {
+  pi.on("tool_result", async ({ input, content, structuredContent, isError }) => {
+    const output = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+    const notes = (await current()?.afterCall(input, { output, failed: isError })) ?? [];
+    if (notes.length === 0) return undefined;
+    return { content: [...content, { type: "text", text: `\n${notes.join("\n")}` }], structuredContent };
+  });
+  pi.on("tool_execution_end", ({ toolCallId }) => current()?.order.end(toolCallId));
+  pi.on("turn_end", () => current()?.order.endAll());
+  // Another extension may have taken bash, or the settings may have been edited.
+  pi.on("before_agent_start", () => current()?.showStatus());
+  pi.on("session_shutdown", () => current()?.dialogs.cancelAll());
+  pi.registerCommand("automode", {
+    description: "The permission gate: its panel, or on, off, rules, logs",
+    getArgumentCompletions: (typed) =>
+      VERBS.filter((verb) => verb.startsWith(typed) && !VERBS.includes(typed)).map((value) => ({
+        value,
+        label: value,
+      })),
+    handler: async (words, ctx) => (await import("./panel/command.ts")).runCommand(words, current(), ctx),
+  });
+}

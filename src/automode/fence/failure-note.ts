@@ -1,0 +1,42 @@
+const DENIED = /permission denied|operation not permitted|\bE(?:ACCES|PERM)\b|no new privileges|access (?:is )?denied/i;
+const FAILED_SIGNAL = /kill\b.{0,80}(?:not permitted|EPERM)/i;
+const UNAUTHENTICATED =
+  /\bE?40[13]\b|unauthori[sz]ed|authenticat|credential|api[ _-]?key|publickey|secret key|(?:missing|no|invalid) (?:\w+ )?token/i;
+const MOST_NAMES = 8;
+
+const SIGNALS =
+  "It can signal only what was started in the same fence. To stop a job of yours, send `kill <pid>` alone.";
+const FILES =
+  "It can write only to the workspace, temporary folders and package caches, and cannot read credentials or gain privilege.";
+const HOW_TO_ASK =
+  "If the command needs more, send it again with the first line `# unfenced: <why>`, and the user will be asked. Do not work around the fence.";
+
+export interface ConfinedRun {
+  command: string;
+  output: string;
+  failed: boolean;
+  /** False where the text proves that the command only prints, so that "denied" may be what a file says. */
+  acts: boolean;
+  fenced: boolean;
+  withheld: readonly string[];
+}
+
+/** Tells the model when confinement is a likely cause of what it sees, and how to ask. */
+export function explainFailure({ command, output, failed, acts, fenced, withheld }: ConfinedRun): string | undefined {
+  // A pipe or a careless script hides a failure's exit code.
+  const evidence = failed || acts ? output : "";
+  const named = withheld.filter((name) => command.includes(name) || evidence.includes(name));
+  const lacksLogin = failed && UNAUTHENTICATED.test(output);
+  const suspects = named.length === 0 && lacksLogin ? withheld : named;
+  const causes: string[] = [];
+  if (fenced && FAILED_SIGNAL.test(evidence)) causes.push(SIGNALS);
+  if (fenced && (lacksLogin || evidence.split("\n").some((line) => DENIED.test(line) && !FAILED_SIGNAL.test(line)))) {
+    causes.push(FILES);
+  }
+  if (suspects.length > 0) {
+    const names = suspects.slice(0, MOST_NAMES).join(", ") + (suspects.length > MOST_NAMES ? " and more" : "");
+    causes.push(`Variables withheld from it: ${names}. The user can pass one with "passEnv" in automode.json.`);
+  }
+  if (causes.length === 0) return undefined;
+  return `[Automode ran this command ${fenced ? "inside its fence" : "without secrets"}. ${causes.join(" ")} ${HOW_TO_ASK}]`;
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from "node:crypto";
+import { appendFileSync, lstatSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { attempt, writeAtomically } from "../common/files.ts";
+import { withFileLock } from "../common/lock.ts";
+import { isSecretName, redact } from "../common/redact.ts";
+import { stampOf } from "../common/stamp.ts";
+import type { Settings } from "./settings/schema.ts";
+
+const LONGEST_TEXT = 2000;
+/** Text is redacted before it is cut, with this much to spare, so that a cut cannot disguise a credential. */
+const REDACTED_LENGTH = 8 * LONGEST_TEXT;
+const DAY_MS = 24 * 60 * 60 * 1000;
+/** A full log is cut to this share of its bound, so that few calls pay for rewriting it. */
+const SHARE_KEPT = 0.9;
+
+const OUR_OWN_TEXT = new Set(["id", "time", "outcome", "source"]);
+
+const Entry = z.object({
+  time: z.string(),
+  action: z.object({ requestId: z.string(), tool: z.string(), args: z.unknown(), cwd: z.string() }),
+  outcome: z.string(),
+  source: z.string(),
+  reason: z.string(),
+});
+
+export type LogEntry = z.infer<typeof Entry>;
+type Bounds = Pick<Settings, "logMaxEntries" | "logRetentionDays">;
+
+/** One JSON object a line, oldest first. Every Pi of the user writes it, in turns. */
+export class DecisionLog {
+  readonly path: string;
+  readonly #secrets = Object.fromEntries(Object.entries(process.env).filter(([name]) => isSecretName(name)));
+  /** What the file held after our last write, which spares reading it while no other Pi writes. */
+  #known = { stamp: "", count: 0, oldest: 0 };
+
+  constructor(agentDir: string) {
+    this.path = join(agentDir, "automode-logs.json");
+  }
+
+  append(entry: Omit<LogEntry, "time"> & Record<string, unknown>, bounds: Bounds): Promise<void> {
+    const record = { version: 1, id: randomUUID(), time: new Date().toISOString(), ...entry };
+    const line = JSON.stringify(record, (key, value) =>
+      typeof value === "string" && !OUR_OWN_TEXT.has(key) ? clean(value, this.#secrets) : value,
+    );
+    return withFileLock(`${this.path}.lock`, () => {
+      const cutoff = Date.now() - bounds.logRetentionDays * DAY_MS;
+      const { stamp, count, oldest } = this.#known;
+      const hasRoom = stamp && stamp === stampOf(this.path) && count < bounds.logMaxEntries && oldest >= cutoff;
+      if (hasRoom) this.#addLine(line);
+      else this.#rewrite(line, cutoff, bounds.logMaxEntries);
+      this.#known.stamp = stampOf(this.path);
+    });
+  }
+
+  /** Newest first. */
+  read(): LogEntry[] {
+    return this.#lines()
+      .flatMap((line) => attempt(() => Entry.parse(JSON.parse(line))) ?? [])
+      .reverse();
+  }
+
+  clear(): Promise<void> {
+    return withFileLock(`${this.path}.lock`, () => rmSync(this.path, { force: true }));
+  }
+
+  #addLine(line: string): void {
+    appendFileSync(this.path, `${line}\n`);
+    this.#known.count++;
+  }
+
+  /** Replacing the file also puts right its mode, a torn line, or a link in its place. */
+  #rewrite(line: string, cutoff: number, most: number): void {
+    const fresh = [...this.#lines().filter((old) => timeOf(old) >= cutoff), line];
+    const kept = fresh.length > most ? fresh.slice(-Math.ceil(most * SHARE_KEPT)) : fresh;
+    writeAtomically(this.path, `${kept.join("\n")}\n`, 0o600);
+    this.#known = { stamp: "", count: kept.length, oldest: timeOf(kept[0] as string) };
+  }
+
+  #lines(): string[] {
+    const text = attempt(() => (lstatSync(this.path).isFile() ? readFileSync(this.path, "utf8") : ""));
+    return (text ?? "").split("\n").filter((line) => line.endsWith("}"));
+  }
+}
+
+const timeOf = (line: string): number => Date.parse(/"time":"([^"]*)"/.exec(line)?.[1] ?? "");
+
+function clean(value: string, secrets: NodeJS.ProcessEnv): string {
+  const text = redact(value.slice(0, REDACTED_LENGTH), secrets);
+  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+}

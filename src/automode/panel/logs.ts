@@ -1,0 +1,24 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { formatAge, visibleLine } from "../../common/text.ts";
+import type { Gate } from "../gate.ts";
+import type { LogEntry } from "../log.ts";
+
+const SHOWN = 20;
+
+export function showLog({ log }: Gate, ctx: ExtensionContext): void {
+  const entries = log.read();
+  const heading = `The newest ${Math.min(SHOWN, entries.length)} of ${entries.length} in ${visibleLine(log.path)}`;
+  const lines = [heading, ...entries.slice(0, SHOWN).map(describeEntry)];
+  ctx.ui.notify(entries.length === 0 ? "No decisions are logged." : lines.join("\n"), "info");
+}
+
+export async function clearLog({ log }: Gate, ctx: ExtensionContext): Promise<void> {
+  await log.clear();
+  ctx.ui.notify("The decision log is cleared.", "info");
+}
+
+function describeEntry({ time, outcome, source, reason, action }: LogEntry): string {
+  const age = formatAge(Date.now() - Date.parse(time)).padStart(4);
+  const line = visibleLine(`${age}  ${outcome}  ${action.tool}: ${action.args}`, 110);
+  return source === "policy" ? line : `${line}\n${" ".repeat(15)}${visibleLine(`${source}: ${reason}`, 200)}`;
+}

@@ -1,0 +1,35 @@
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { isWithin, resolveExisting, stateDirectory } from "../common/files.ts";
+import { jobsDirectory } from "../host/jobs/store.ts";
+import { toolPath } from "../host/paths.ts";
+import { packageRoot } from "../supervisor/package-root.ts";
+import type { Places } from "./policy/types.ts";
+import type { Settings } from "./settings/schema.ts";
+
+/** Where a gate stands. */
+export interface Site {
+  workspace: string;
+  agentDir: string;
+  /** The folder of the gate's own code, if that is not this package. */
+  extensionDir?: string | undefined;
+}
+
+/** What Pi keeps beside its credentials and sessions for the model to read or run. */
+const AGENT_RESOURCES = ["bin", "skills", "prompts", "themes", "extensions", "npm", "git", "AGENTS.md"];
+
+export function placesOf({ workspace, agentDir, extensionDir }: Site, settings: Settings): Places {
+  const real = (path: string): string => resolveExisting(resolve(path));
+  const place = (path: string): string => real(toolPath("write", path, workspace));
+  const packageDir = real(extensionDir ?? packageRoot);
+  return {
+    workspace: real(workspace),
+    home: real(homedir()),
+    agentDir: real(agentDir),
+    packageDir: isWithin(packageRoot, packageDir) ? packageRoot : packageDir,
+    readable: [...AGENT_RESOURCES.map((name) => join(real(agentDir), name)), real(jobsDirectory())],
+    writable: settings.writable.map(place),
+    hidden: [real(stateDirectory("snapshots")), ...settings.hidden.map(place)],
+    temporary: [...new Set([tmpdir(), "/tmp", "/var/tmp", "/dev/shm"].map(real))],
+  };
+}

@@ -1,0 +1,27 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { processWide } from "../common/process-wide.ts";
+
+/** What the gate remembers through /reload, and forgets with the Pi session. */
+export interface SessionMemory {
+  startedAt: number;
+  approved: Set<string>;
+  /** What the model was told about each declined call. */
+  declined: Map<string, string>;
+  reviews: number;
+  counts: { allowed: number; asked: number; blocked: number };
+}
+
+const memories = processWide("automode-memories", () => new Map<string, SessionMemory>());
+
+export function memoryOf(ctx: ExtensionContext): SessionMemory {
+  const id = ctx.sessionManager.getSessionId();
+  const memory = memories.get(id) ?? {
+    startedAt: Date.now(),
+    approved: new Set(),
+    declined: new Map(),
+    reviews: 0,
+    counts: { allowed: 0, asked: 0, blocked: 0 },
+  };
+  memories.set(id, memory);
+  return memory;
+}

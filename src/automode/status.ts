@@ -1,0 +1,19 @@
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { SessionMemory } from "./session-memory.ts";
+import type { Configuration } from "./settings/store.ts";
+
+const LOOKS = { on: ["On", "success"], off: ["Off", "warning"], halted: ["Halted", "error"] } as const;
+
+export const stateName = (state: Configuration["state"]): string => `Automode: ${LOOKS[state][0]}`;
+
+export function showStatus(
+  ctx: ExtensionContext,
+  state: Configuration["state"],
+  fenced = true,
+  counts?: SessionMemory["counts"],
+): void {
+  const tally = Object.entries(counts ?? {}).flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : []));
+  const text = [stateName(state), ...(state === "on" ? [...(fenced ? [] : ["no fence"]), ...tally] : [])].join(" · ");
+  const colour = state === "on" && !fenced ? "warning" : LOOKS[state][1];
+  ctx.ui.setStatus("automode", ctx.mode === "tui" ? ctx.ui.theme.fg(colour, text) : text);
+}

@@ -1,0 +1,24 @@
+import { dirname, isAbsolute, join } from "node:path";
+import type { ToolInfo } from "@earendil-works/pi-coding-agent";
+import { resolveExisting } from "../common/files.ts";
+import { isFileTool } from "../host/paths.ts";
+import { packageRoot } from "../supervisor/package-root.ts";
+import type { Footprint } from "./call-order.ts";
+
+/** Only the program that embeds Pi can give an extension such a name. */
+const UNDER_THE_LAUNCHER = "<inline:automode>";
+
+/** Whose a tool is, by where Pi loaded it from: anyone can choose a name. */
+export function ownerOf(name: string, tool: ToolInfo | undefined): "pi" | "ours" | "foreign" {
+  const path = tool?.sourceInfo.path ?? "";
+  if (path === `builtin:${name}`) return "pi";
+  const isOurFile = isAbsolute(path) && dirname(resolveExisting(path)) === join(packageRoot, "extensions");
+  return isOurFile || path === UNDER_THE_LAUNCHER ? "ours" : "foreign";
+}
+
+export function footprintOf(name: string, tool: ToolInfo | undefined): Footprint {
+  if (name === "bash") return { changes: "anything", dependsOn: "content" };
+  if (isFileTool(name))
+    return { changes: name === "edit" || name === "write" ? "content" : "nothing", dependsOn: "paths" };
+  return { changes: tool?.annotations?.readOnlyHint ? "nothing" : "anything", dependsOn: "nothing" };
+}
