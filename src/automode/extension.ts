@@ -3,7 +3,7 @@ import { messageOf, visibleLine } from "../common/text.ts";
 import { FILE_TOOLS } from "../host/paths.ts";
 import type { PiModule } from "../host/pi.ts";
 import { superviseBash } from "../host/supervise-bash.ts";
-import { Gate } from "./gate.ts";
+import { Gate, Refusal } from "./gate.ts";
 import type { Configuration } from "./settings/store.ts";
 import { showStatus } from "./status.ts";
 
@@ -42,14 +42,15 @@ export function automode(pi: ExtensionAPI, piModule: PiModule, options: Automode
   };
 
   pi.on("tool_call", async (event, ctx) => {
-    if (!gate)
-      return { block: true, reason: `Automode blocks every call, because ${notSetUp(failure)} Tell the user.` };
-    const reason = await gate
-      .judge(event, ctx)
-      .catch((error) => `Automode could not judge this call, so it did not run: ${visibleLine(messageOf(error), 400)}`);
-    if (reason === undefined) return undefined;
-    gate?.order.end(event.toolCallId);
-    return { block: true, reason };
+    try {
+      if (!gate) throw new Refusal(`Automode blocks every call, because ${notSetUp(failure)} Tell the user.`);
+      if (gate.inForce()) await (await gate.loadJudge()).clear(event, ctx);
+      return undefined;
+    } catch (error) {
+      gate?.order.end(event.toolCallId);
+      const unjudged = `Automode could not judge this call, so it did not run: ${visibleLine(messageOf(error), 400)}`;
+      return { block: true, reason: error instanceof Refusal ? error.message : unjudged };
+    }
   });
 
   function open(ctx: ExtensionContext): void {
@@ -83,7 +84,7 @@ const notSetUp = (failure: string): string => `it could not be set up: ${visible
 function followSession(pi: ExtensionAPI, current: () => Gate | undefined): void {
   pi.on("tool_result", async ({ input, content, structuredContent, isError }) => {
     const output = content.map((part) => (part.type === "text" ? part.text : "")).join("");
-    const notes = (await current()?.afterCall(input, { output, failed: isError })) ?? [];
+    const notes = (await current()?.judge?.afterCall(input, { output, failed: isError })) ?? [];
     if (notes.length === 0) return undefined;
     return { content: [...content, { type: "text", text: `\n${notes.join("\n")}` }], structuredContent };
   });

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { attempt, resolveExisting } from "../common/files.ts";
+import { attempt, isWithin, resolveExisting } from "../common/files.ts";
 import { requireText } from "./launch.ts";
 import { LaunchError } from "./launch-error.ts";
 
@@ -19,6 +19,11 @@ export interface Fence {
   hidden?: readonly string[] | undefined;
   /** Exceptions inside hidden paths. */
   readable?: readonly string[] | undefined;
+  /**
+   * A fence is rebuilt when the folders around its paths change, and then cannot see or signal what ran before. This
+   * runs the command in the newest build that still has commands running, where it cannot read what came later.
+   */
+  rejoin?: boolean | undefined;
 }
 
 export interface FencePlan {
@@ -35,24 +40,27 @@ export function planFence({ writable, hidden = [], readable = [] }: Fence): Fenc
     requireText(path, "A fence's path");
     if (!isAbsolute(path)) throw new LaunchError("EINVAL", `A fence's path must be absolute: ${JSON.stringify(path)}`);
   }
-  const secrets = new Set(hidden.map(resolveExisting));
   // A fenced command could turn a path inside a writable folder into a link to anywhere.
   const outermost = writable.filter(
     (path) => !writable.some((other) => other !== path && path.startsWith(join(other, "/"))),
   );
-  const checks = [...outermost, ...hidden, ...readable].map(sameTarget);
+  const open = outermost.map(resolveExisting);
+  // Granting around a path in a writable folder would hide nothing, and follow every change to that folder.
+  const secrets = new Set(hidden.map(resolveExisting).filter((path) => !open.some((folder) => isWithin(folder, path))));
+  // A hidden path with no link in it is watched through the listings of its ancestors.
+  const checks = [...outermost, ...readable, ...hidden.filter((path) => !secrets.has(path))].map(sameTarget);
   const grants = ["l/"];
   // Landlock only grants, so a path is hidden by granting its siblings and those of its ancestors.
   const grantAround = (path: string): void => {
     if (secrets.has(path)) return;
     const prefix = join(path, "/");
     if (![...secrets].some((secret) => secret.startsWith(prefix))) return void grants.push(`r${path}`);
-    checks.push(sameEntries(path));
+    checks.push(sameEntries(path, secrets));
     for (const name of listEntries(path)) grantAround(join(path, name));
   };
   grantAround("/");
   grants.push(...readable.map((path) => `r${resolveExisting(path)}`));
-  grants.push(...[...outermost, ...HARMLESS_DEVICES].map((path) => `w${resolveExisting(path)}`));
+  grants.push(...[...open, ...HARMLESS_DEVICES].map((path) => `w${path}`));
   return { grants, isCurrent: () => checks.every((holds) => holds()) };
 }
 
@@ -67,11 +75,15 @@ function sameTarget(path: string): () => boolean {
 }
 
 /** A passing lock file changes a folder's time and nothing else, and must not cost a new domain. */
-function sameEntries(folder: string): () => boolean {
+function sameEntries(folder: string, secrets: ReadonlySet<string>): () => boolean {
   const describe = (): string =>
     listEntries(folder)
-      .map((name) => `${name}/${look(join(folder, name), lstatSync)?.ino}`)
-      .join("/");
+      .map((name) => {
+        const stats = look(join(folder, name), lstatSync);
+        // Nothing is granted on a hidden entry, so it may come, go or be replaced, as a shell's history is.
+        return secrets.has(join(folder, name)) && !stats?.isSymbolicLink() ? "" : `${name}/${stats?.ino}/`;
+      })
+      .join("");
   let changedAt = look(folder)?.ctimeMs;
   const entries = describe();
   return () => {

@@ -6,8 +6,9 @@ import type { Clearance } from "../fence/confinement.ts";
 import type { Rule } from "../policy/types.ts";
 import type { SessionMemory } from "../session-memory.ts";
 import type { Active, SettingsStore } from "../settings/store.ts";
-import { type Answer, askPerson, type DialogQueue } from "./dialogs.ts";
+import { type Answer, askPerson } from "./ask-person.ts";
 import type { Question } from "./question.ts";
+import type { DialogQueue } from "./queue.ts";
 import { activeReviewer, isReviewable, type Review, review } from "./reviewer.ts";
 
 export type Resolution = { source: string; asked?: boolean; review?: Review | undefined } & (

@@ -19,6 +19,11 @@ const LOOKS_AT_PROCESSES = /\b(?:p?kill|killall|lsof|ss|netstat|fuser)\b/;
 export class Confinement {
   #made: { active: Active; fence: DefaultFence; filter: EnvironmentFilter } | undefined;
   readonly #withheld = new WeakMap<Clearance, string[]>();
+  readonly #warn: (warning: string) => void;
+
+  constructor(warn: (warning: string) => void) {
+    this.#warn = warn;
+  }
 
   apply(run: BashRun, clearance: Clearance, active: Active): void {
     const { decision, subject, confined, fenced } = clearance;
@@ -42,14 +47,12 @@ export class Confinement {
     return withheld && explainFailure({ command, ...result, acts, withheld, fenced: clearance.fenced });
   }
 
-  exposed(active: Active): string[] {
-    return this.#partsFor(active).fence.exposed();
-  }
-
   #partsFor(active: Active): { fence: DefaultFence; filter: EnvironmentFilter } {
     if (this.#made?.active !== active) {
       const { places, settings } = active;
       this.#made = { active, fence: new DefaultFence(places), filter: new EnvironmentFilter(places, settings.passEnv) };
+      const exposed = this.#made.fence.exposed().join(", ");
+      if (exposed) this.#warn(`the fence cannot hide what lies in a folder that commands may write: ${exposed}.`);
     }
     return this.#made;
   }

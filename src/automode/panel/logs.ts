@@ -1,19 +1,20 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { formatAge, visibleLine } from "../../common/text.ts";
 import type { Gate } from "../gate.ts";
-import type { LogEntry } from "../log.ts";
+import { DecisionLog, type LogEntry } from "../log.ts";
 
 const SHOWN = 20;
 
-export function showLog({ log }: Gate, ctx: ExtensionContext): void {
+export function showLog({ site }: Gate, ctx: ExtensionContext): void {
+  const log = new DecisionLog(site.agentDir);
   const entries = log.read();
   const heading = `The newest ${Math.min(SHOWN, entries.length)} of ${entries.length} in ${visibleLine(log.path)}`;
   const lines = [heading, ...entries.slice(0, SHOWN).map(describeEntry)];
   ctx.ui.notify(entries.length === 0 ? "No decisions are logged." : lines.join("\n"), "info");
 }
 
-export async function clearLog({ log }: Gate, ctx: ExtensionContext): Promise<void> {
-  await log.clear();
+export async function clearLog({ site }: Gate, ctx: ExtensionContext): Promise<void> {
+  await new DecisionLog(site.agentDir).clear();
   ctx.ui.notify("The decision log is cleared.", "info");
 }
 

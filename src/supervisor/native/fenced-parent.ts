@@ -5,15 +5,16 @@ import type { Native } from "./addon.ts";
 import { Descriptor } from "./descriptor.ts";
 import { encodeMessage, type Keeper, spawnKeeper } from "./keeper.ts";
 
-const MOST_PARENTS = 8;
+const MOST_FENCES = 8;
 const FORK = encodeMessage(["fork"]);
 
 interface Parent extends Required<Keeper> {
   plan: FencePlan;
+  keepers: Descriptor[];
 }
 
-/** One resident process inside each fence in use, least recently used first. */
-const parents = new Map<string, Parent>();
+/** A resident process for each build of a fence, newest first. The fence that was used least recently comes first. */
+const parents = new Map<string, Parent[]>();
 
 /** Commands with equal fences share one Landlock domain, so they can see and signal one another. */
 export function forkFencedKeeper(native: Native, fence: Fence): Keeper {
@@ -23,6 +24,7 @@ export function forkFencedKeeper(native: Native, fence: Fence): Keeper {
   process.kill(parent.childPid, "SIGCONT");
   const errno = parent.socket.send(FORK, [theirs]);
   native.addon.close(theirs);
+  parent.keepers = [...parent.keepers.filter(({ isOpen }) => isOpen), socket];
   if (errno === 0) return { socket };
   socket.close();
   throw systemError("start a keeper inside the fence", errno);
@@ -30,21 +32,29 @@ export function forkFencedKeeper(native: Native, fence: Fence): Keeper {
 
 function findParent(native: Native, fence: Fence): Parent {
   const key = JSON.stringify([fence.writable, fence.hidden, fence.readable, inheritedState()]);
-  let parent = parents.get(key);
-  parents.delete(key);
-  parent?.socket.drain();
-  if (!parent?.socket.isOpen || !parent.plan.isCurrent()) {
-    if (parent) retire(parent);
+  const builds = (parents.get(key) ?? []).filter(({ socket }) => {
+    socket.drain();
+    return socket.isOpen;
+  });
+  let parent = fence.rejoin ? builds.find(isBusy) : undefined;
+  parent ??= builds[0]?.plan.isCurrent() ? builds[0] : undefined;
+  if (!parent) {
     parent = startParent(native, fence);
+    builds.unshift(parent);
   }
-  parents.set(key, parent);
+  const kept = builds.filter((build, age) => age === 0 || isBusy(build));
+  for (const build of builds) if (!kept.includes(build)) retire(build);
+  parents.delete(key);
+  parents.set(key, kept);
   for (const [oldestKey, oldest] of parents) {
-    if (parents.size <= MOST_PARENTS) break;
+    if (parents.size <= MOST_FENCES) break;
     parents.delete(oldestKey);
-    retire(oldest);
+    oldest.forEach(retire);
   }
   return parent;
 }
+
+const isBusy = ({ keepers }: Parent): boolean => keepers.some(({ isOpen }) => isOpen);
 
 /** What a resident parent would otherwise hand down from the time it was started. */
 function inheritedState(): string {
@@ -57,7 +67,7 @@ function startParent(native: Native, fence: Fence): Parent {
   socket.readInto({ data: () => {}, end: () => native.addon.reap(childPid) });
   socket.letLoopEnd();
   socket.send(encodeMessage(["fence", ...plan.grants]));
-  return { socket, childPid, plan };
+  return { socket, childPid, plan, keepers: [] };
 }
 
 /** An empty message makes it exit once it has served those before. Its keepers carry on. */
