@@ -24,6 +24,7 @@
         "native/addon/addon.cc",
         "native/addon/census.cc",
         "native/addon/descriptors.cc",
+        "native/addon/inotify.cc",
         "native/addon/processes.cc",
       ],
       "cflags_cc": ["-isystem", "<!(node -p \"require('path').dirname(require.resolve('node-addon-api'))\")", "-fvisibility=hidden"],

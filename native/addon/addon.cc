@@ -14,6 +14,7 @@ Napi::Object Initialize(Napi::Env env, Napi::Object exports) {
   tether::ExportDescriptors(env, exports);
   tether::ExportProcesses(env, exports);
   tether::ExportCensus(env, exports);
+  tether::ExportInotify(env, exports);
   return exports;
 }
 

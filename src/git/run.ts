@@ -4,6 +4,8 @@ import type { RunOptions, RunResult } from "../supervisor/types.ts";
 
 export interface GitOptions extends Pick<RunOptions, "env" | "input" | "timeoutMs" | "signal" | "maxOutputBytes"> {
   cwd: string;
+  /** `cwd` is itself a git directory, and one that we trust. */
+  bare?: boolean;
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -55,6 +57,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
 /** `git` for content and file names. `args` begins with the subcommand. */
 export async function gitBytes(args: readonly string[], options: GitOptions): Promise<RunResult<Buffer>> {
   const env = cleanEnvironment(options.env ?? process.env);
+  if (options.bare) env.GIT_DIR = options.cwd;
   let { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   if (mayFilter(args)) {
     const query = ["config", "-z", "--name-only", "--get-regexp", "^filter\\."];

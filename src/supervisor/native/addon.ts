@@ -21,6 +21,9 @@ export interface Addon {
   ownGroup(): number;
   probe(): { pidfd: boolean; closeRange: boolean; landlock: number };
   census(ofGroup: boolean, id: number): Census;
+  inotifyOpen(): number;
+  inotifyAdd(fd: number, pathEndingInNul: Buffer, mask: number): number;
+  inotifyRemove(fd: number, watch: number): void;
 }
 
 export interface Native {

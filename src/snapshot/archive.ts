@@ -1,0 +1,87 @@
+import { existsSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../common/files.ts";
+import { type Entry, statsOf } from "./entry.ts";
+import { archiveName, OBJECTS, OPEN, POOL, storeFolder, workspaceFolder } from "./layout.ts";
+import { pruneWhenDue } from "./prune.ts";
+
+/** One writer's folder in the store. It needs nothing outside itself, and is dropped whole. */
+export class Archive {
+  readonly folder: string;
+  bytesWritten = 0;
+  readonly #pool = join(storeFolder(), POOL);
+  #made: boolean;
+
+  /** Nothing is written until something is saved. */
+  static for(root: string): Archive {
+    return new Archive(join(workspaceFolder(root), archiveName()), false);
+  }
+
+  constructor(folder: string, made = true) {
+    this.folder = folder;
+    this.#made = made;
+  }
+
+  /** Somebody has deleted it. */
+  get isGone(): boolean {
+    return this.#made && !existsSync(this.folder);
+  }
+
+  /** A path in the archive, ready to be written. */
+  place(name: string): string {
+    if (!this.#made) {
+      for (const folder of [this.#pool, this.folder]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+      writeFileSync(join(this.folder, OPEN), "");
+      mkdirSync(join(this.folder, OBJECTS), { recursive: true });
+      this.#made = true;
+      pruneWhenDue(0);
+    }
+    return `${this.folder}/${name}`;
+  }
+
+  objectPath(hash: string): string {
+    return `${this.folder}/${OBJECTS}/${hash}`;
+  }
+
+  /** Whether it has this content, or could take it from the pool. The size exposes a file that a crash cut short. */
+  holds({ hash, size }: Pick<Entry, "hash" | "size">): boolean {
+    if (!hash) return false;
+    if (statsOf(this.objectPath(hash))?.size === size) return true;
+    const shared = `${this.#pool}/${hash}`;
+    if (statsOf(shared)?.size !== size) return false;
+    return attempt(() => linkSync(shared, this.place(`${OBJECTS}/${hash}`)) ?? true) ?? false;
+  }
+
+  add(hash: string, content: Uint8Array): void {
+    const draft = this.draft();
+    try {
+      writeFileSync(draft, content, { mode: 0o400, flag: "wx" });
+      this.adopt(draft, hash, content.length);
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw error;
+    }
+  }
+
+  draft(): string {
+    return this.place(`${OBJECTS}/${archiveName()}.tmp`);
+  }
+
+  /** Gives a finished draft its name. */
+  adopt(draft: string, hash: string, size: number): void {
+    renameSync(draft, this.objectPath(hash));
+    // Failing only means that the content is not shared.
+    attempt(() => linkSync(this.objectPath(hash), `${this.#pool}/${hash}`));
+    this.count(size);
+  }
+
+  count(bytes: number): void {
+    this.bytesWritten += bytes;
+    pruneWhenDue(bytes);
+  }
+
+  /** From now on it may be dropped for its age or size. */
+  close(): void {
+    attempt(() => rmSync(join(this.folder, OPEN)));
+  }
+}

@@ -1,0 +1,91 @@
+import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { decodeName, onDisk } from "../common/file-names.ts";
+import { attempt } from "../common/files.ts";
+
+/** What stands at a path. Sockets, pipes and devices count as absent. */
+export interface Entry {
+  type: "file" | "link" | "folder";
+  mode: number;
+  size: number;
+  /** Inode and ctime. No program can write a file and keep them. */
+  stamp: string;
+  /** It had changed so lately that one more write might leave the same ctime. */
+  racy?: true;
+  target?: string;
+  /** The id that git would give these bytes. */
+  hash?: string;
+  /** Where a file's content is: a copy, a blob among the saved git objects, or a link to the file itself. */
+  held?: "copy" | "blob" | "link";
+}
+
+/** Undefined means absent. */
+export interface Change {
+  path: string;
+  before: Entry | undefined;
+  after: Entry | undefined;
+}
+
+/** Paths are relative to a root, which is itself "", or else absolute. */
+export const absolute = (root: string, path: string): string =>
+  path === "" ? root : path[0] === "/" ? path : `${root}/${path}`;
+
+export const childOf = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
+export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+/** Outermost first, without the root. */
+export function ancestorsOf(path: string): string[] {
+  const parent = parentOf(path);
+  return parent ? [...ancestorsOf(parent), parent] : [];
+}
+
+export const statsOf = (file: string): Stats | undefined =>
+  attempt(() => lstatSync(onDisk(file), { throwIfNoEntry: false }));
+
+/** Tells whether only real folders lie above a path. What lies beyond a link is another file. */
+export function reachability(root: string): (path: string) => boolean {
+  const isReal = new Map([["", true]]);
+  return function isReachable(path): boolean {
+    const folder = parentOf(path);
+    if (!isReal.has(folder))
+      isReal.set(folder, isReachable(folder) && statsOf(absolute(root, folder))?.isDirectory() === true);
+    return isReal.get(folder) as boolean;
+  };
+}
+
+/** Empty for a folder that has gone or cannot be listed. */
+export function namesIn(folder: string): string[] {
+  const names = attempt(() => readdirSync(onDisk(folder))) ?? [];
+  if (!names.some((name) => name.includes("\ufffd"))) return names;
+  return attempt(() => readdirSync(onDisk(folder), "buffer").map(decodeName)) ?? [];
+}
+
+/** All that can be known without reading a file. */
+export function describe(file: string, stats = statsOf(file)): Entry | undefined {
+  if (!stats) return undefined;
+  const { ino, size, ctimeMs } = stats;
+  const mode = stats.mode & 0o7777;
+  if (stats.isDirectory()) return { type: "folder", mode, size: 0, stamp: "" };
+  if (stats.isSymbolicLink()) {
+    const target = attempt(() => decodeName(readlinkSync(onDisk(file), "buffer")));
+    return target === undefined ? undefined : { type: "link", mode, size: 0, stamp: "", target };
+  }
+  if (!stats.isFile()) return undefined;
+  const entry: Entry = { type: "file", mode, size, stamp: `${ino}:${ctimeMs}` };
+  // The kernel's file clock ticks every 10 ms at worst, and some file systems keep whole seconds or pairs of them.
+  if (Date.now() - ctimeMs < (ctimeMs % 1000 === 0 ? 2100 : 25)) entry.racy = true;
+  return entry;
+}
+
+const alike = (one: Entry, other: Entry): boolean =>
+  one.type === other.type && one.mode === other.mode && one.size === other.size && one.target === other.target;
+
+/** Whether `now` is certain to have the content that `known` had. */
+export const isUntouched = (known: Entry | undefined, now: Entry): known is Entry =>
+  known !== undefined && !known.racy && known.stamp === now.stamp && alike(known, now);
+
+export function isSame(one: Entry | undefined, other: Entry | undefined): boolean {
+  if (!one || !other) return one === other;
+  if (!alike(one, other)) return false;
+  if (one.held === "link" && other.held === "link") return true;
+  return one.hash && other.hash ? one.hash === other.hash : one.stamp === other.stamp;
+}

@@ -1,0 +1,88 @@
+// A repository's own files are saved like any others, except for its objects, which are linked.
+import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { onDisk } from "../common/file-names.ts";
+import { attempt } from "../common/files.ts";
+import { gitBytes, gitFailure } from "../git/run.ts";
+import type { Archive } from "./archive.ts";
+import { type Entry, statsOf } from "./entry.ts";
+import { GIT } from "./layout.ts";
+
+const OBJECT = /\/(objects\/(?:[\da-f]{2}\/(?:[\da-f]{2}\/)?[\da-f]{38,64}|pack\/[a-z]+-[\da-f]{40,64}\.[a-z]+))$/;
+const PASSING = /\.lock$|\/objects\/(?:.*\/)?(?:tmp_|\.tmp-)[^/]*$|\/gc\.pid$/;
+const BATCH_BYTES = 32 * 2 ** 20;
+
+/** The only absolute paths that a tracker follows are git directories that lie apart from their worktree. */
+export const isGitPath = (path: string): boolean => /^\/|(?:^|\/)\.git(?:\/|$)/.test(path);
+
+/** For a file that is named by its content, its path in a git directory. */
+export const objectName = (path: string): string | undefined => (isGitPath(path) ? OBJECT.exec(path)?.[1] : undefined);
+
+/** Locks and drafts in a git directory. Bringing one back would only wedge git. */
+export const isPassing = (path: string): boolean => PASSING.test(path);
+
+/** Adds an object to the archive's own git directory. False if the file system will not link it. */
+export function linkObject(file: string, name: string, size: number, archive: Archive): boolean {
+  const place = archive.place(`${GIT}/${name}`);
+  if (statsOf(place)?.size === size) return true;
+  const link = (): boolean | undefined => attempt(() => linkSync(onDisk(file), place) ?? true);
+  if (link()) return true;
+  mkdirSync(dirname(place), { recursive: true });
+  rmSync(place, { force: true });
+  return link() ?? false;
+}
+
+/** The file in the archive that has this content. Throws if there is none. */
+export function contentFile(archive: Archive, path: string, entry: Entry): string {
+  if (archive.holds(entry)) return archive.objectPath(entry.hash as string);
+  const linked = join(archive.folder, GIT, objectName(path) ?? "");
+  if (entry.held === "link" && statsOf(linked)?.size === entry.size) return linked;
+  throw new Error(entry.held ? "its saved content is missing or damaged" : "its content could not be saved");
+}
+
+export async function readContent(archive: Archive, path: string, entry: Entry): Promise<Buffer> {
+  await unpackBlobs(archive, [entry]);
+  return readFileSync(contentFile(archive, path, entry));
+}
+
+/** A link shares what is written through any of its names, so a spare copy, where there is one, takes its place. */
+export function mendObjects(archive: Archive, tree: ReadonlyMap<string, Entry>): void {
+  for (const [path, entry] of tree) {
+    const name = entry.held === "link" && entry.hash && objectName(path);
+    if (!name || !archive.holds(entry)) continue;
+    rmSync(join(archive.folder, GIT, name), { force: true });
+    linkObject(archive.objectPath(entry.hash as string), name, entry.size, archive);
+  }
+}
+
+/** Makes copies of what the archive holds only as git blobs. It needs nothing of the repository. */
+export async function unpackBlobs(archive: Archive, entries: Iterable<Entry | undefined>): Promise<void> {
+  let batch = new Set<string>();
+  let bytes = 0;
+  for (const entry of entries) {
+    if (entry?.held !== "blob" || batch.has(entry.hash as string) || archive.holds(entry)) continue;
+    batch.add(entry.hash as string);
+    bytes += entry.size + 64;
+    if (bytes < BATCH_BYTES) continue;
+    await unpackBatch(archive, batch);
+    [batch, bytes] = [new Set(), 0];
+  }
+  if (batch.size > 0) await unpackBatch(archive, batch);
+}
+
+async function unpackBatch(archive: Archive, hashes: Set<string>): Promise<void> {
+  const cwd = archive.place(GIT);
+  mkdirSync(join(cwd, "refs"), { recursive: true });
+  attempt(() => writeFileSync(join(cwd, "HEAD"), "ref: refs/heads/none\n", { flag: "wx" }));
+  const input = `${[...hashes].join("\n")}\n`;
+  const limits = { maxOutputBytes: Infinity, timeoutMs: 600_000 };
+  const result = await gitBytes(["cat-file", "--batch", "--buffer"], { cwd, bare: true, input, ...limits });
+  // If git met a damaged object, the blobs that it did not give are reported one by one when they are wanted.
+  if (!result.ok && result.failure !== "nonzero_exit") throw gitFailure(result);
+  const { stdout } = result;
+  for (let at = 0, end = stdout.indexOf(10); end >= 0; end = stdout.indexOf(10, at)) {
+    const [hash = "", , size] = stdout.toString("latin1", at, end).split(" ");
+    at = end + 1 + (size ? Number(size) + 1 : 0);
+    if (size && at <= stdout.length) archive.add(hash, stdout.subarray(end + 1, at - 1));
+  }
+}

@@ -1,0 +1,104 @@
+// An archive's tree is a log of [path, entry] pairs, and a point is a length of that log. Both files only grow,
+// and a point is written after all that it needs, so a kill at any moment leaves every listed point whole.
+import { randomBytes } from "node:crypto";
+import { appendFileSync, closeSync, openSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../common/files.ts";
+import { Archive } from "./archive.ts";
+import type { Entry } from "./entry.ts";
+import { archivesIn, POINTS, TREE, workspaceFolder } from "./layout.ts";
+import type { Steps } from "./steps.ts";
+
+const PAIRS_PER_LINE = 500;
+const LONGEST_LABEL = 2000;
+
+interface PointRecord {
+  id: string;
+  at: number;
+  /** The tree before a call; what a call destroyed; what a guard's putting back replaced; what a restore replaced. */
+  kind: "before" | "loss" | "put-back" | "restore";
+  label: string;
+  root: string;
+  treeBytes: number;
+  /** The paths that it speaks for. Without this, it speaks for the whole tree. */
+  only?: string[] | undefined;
+}
+
+export interface Point extends PointRecord {
+  archive: Archive;
+}
+
+export class Journal {
+  readonly archive: Archive;
+  #bytes = 0;
+  /** What a full disk refused stays here for the next try. */
+  readonly #unwritten = new Map<string, Entry | undefined>();
+
+  constructor(archive: Archive) {
+    this.archive = archive;
+  }
+
+  note(path: string, entry: Entry | undefined): void {
+    this.#unwritten.set(path, entry);
+  }
+
+  /** Returns the length of the log. */
+  *flush(): Steps<number> {
+    if (this.#unwritten.size === 0) return this.#bytes;
+    const file = this.archive.place(TREE);
+    const fd = openSync(file, "a", 0o600);
+    try {
+      let bytes = 0;
+      const pairs = [...this.#unwritten];
+      for (let at = 0; at < pairs.length; at += PAIRS_PER_LINE) {
+        const line = Buffer.from(`${JSON.stringify(pairs.slice(at, at + PAIRS_PER_LINE))}\n`);
+        writeFileSync(fd, line);
+        bytes += line.length;
+        yield;
+      }
+      this.archive.count(bytes);
+      this.#unwritten.clear();
+      this.#bytes += bytes;
+      return this.#bytes;
+    } catch (error) {
+      truncateSync(file, this.#bytes);
+      throw error;
+    } finally {
+      closeSync(fd);
+    }
+  }
+}
+
+export function addPoint({ archive, label, ...rest }: Omit<Point, "id" | "at">): Point {
+  const at = performance.timeOrigin + performance.now();
+  const record = { ...rest, label: label.slice(0, LONGEST_LABEL), id: randomBytes(3).toString("hex"), at };
+  // The line begins with its break, which cuts off a record that was left unfinished.
+  appendFileSync(archive.place(POINTS), `\n${JSON.stringify(record)}`, { mode: 0o600 });
+  return { ...record, archive };
+}
+
+/** Newest first. */
+export function listPoints(root: string): Point[] {
+  const points = archivesIn(workspaceFolder(root)).flatMap((folder) => {
+    const archive = new Archive(folder);
+    const lines = attempt(() => readFileSync(join(folder, POINTS), "utf8").split("\n")) ?? [];
+    return lines.flatMap((line) => attempt(() => ({ ...(JSON.parse(line) as PointRecord), archive })) ?? []);
+  });
+  return points.sort((one, other) => other.at - one.at);
+}
+
+/** The tree after so many bytes of an archive's log. */
+export function* readTree(folder: string, bytes = Infinity): Steps<Map<string, Entry>> {
+  const tree = new Map<string, Entry>();
+  if (bytes === 0) return tree;
+  const log = readFileSync(join(folder, TREE)).subarray(0, bytes);
+  if (bytes !== Infinity && log.length < bytes) throw new Error(`${join(folder, TREE)} has been cut short`);
+  for (let at = 0, end = log.indexOf(10); end >= 0; at = end + 1, end = log.indexOf(10, at)) {
+    for (const [path, entry] of JSON.parse(log.toString("utf8", at, end)) as [string, Entry | null][]) {
+      if (entry) tree.set(path, entry);
+      else tree.delete(path);
+    }
+    yield;
+  }
+  return tree;
+}

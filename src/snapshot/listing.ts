@@ -1,0 +1,162 @@
+import { resolveExisting, stateDirectory } from "../common/files.ts";
+import { absolute, childOf, describe, type Entry, namesIn, parentOf, statsOf } from "./entry.ts";
+import { isGitPath, isPassing } from "./git-files.ts";
+import { Repositories, stampsOf } from "./repositories.ts";
+import { paced, type Steps } from "./steps.ts";
+import type { Watcher } from "./watcher.ts";
+
+const MOST_PATHS = 500_000;
+/** A folder's watch misses writes through a hard link elsewhere, so files get their own while watches are few. */
+const FEW_WATCHES = 5000;
+
+/** What stands at each path that was looked at. Undefined: it has gone, or is now ignored. */
+export type Sightings = Map<string, Entry | undefined>;
+
+interface Folder {
+  children: Set<string>;
+  inode: number;
+  mode: number;
+}
+
+/** Which paths a tree has: all that git does not ignore, and git's own files. It reads no file's content. */
+export class Listing {
+  readonly repositories: Repositories;
+  readonly #root: string;
+  readonly #watcher: Watcher | undefined;
+  readonly #rest: (() => Promise<unknown>) | undefined;
+  readonly #ownState = resolveExisting(stateDirectory());
+  readonly #folders = new Map<string, Folder>();
+  /** Folders with a `.git` that git has been asked about, or will be next. */
+  readonly #asked = new Set<string>();
+  #toLearn: string[] = [];
+  #forced: Promise<string[][]> | undefined;
+  #seen: Sightings = new Map();
+  #count = 0;
+
+  constructor(root: string, live?: { watcher: Watcher; signal: AbortSignal; rest(): Promise<unknown> }) {
+    this.#root = root;
+    this.#watcher = live?.watcher;
+    this.#rest = live?.rest;
+    this.repositories = new Repositories(root, live?.signal);
+  }
+
+  /** Looks at the touched paths, or at everything. For a folder, true means all beneath it too. */
+  async refresh(touched: Map<string, boolean>, everything: boolean): Promise<Sightings> {
+    if (this.#forced) for (const path of (await this.#forced).flat()) touched.set(path, true);
+    this.#followGit(touched, everything);
+    for (const top of this.#tops()) if (everything || this.#isAdrift(top)) touched.set(top, true);
+    const seen: Sightings = new Map();
+    this.#seen = seen;
+    for (let next = touched; next.size > 0; ) {
+      await paced(this.#visitAll(next), this.#rest);
+      // A repository's files are listed only once git has said which of them it tracks.
+      const tops = this.#toLearn.splice(0);
+      for (const top of tops) await this.repositories.learn(top);
+      next = new Map([...tops, ...(tops.includes("") ? this.#tops() : [])].map((top) => [top, true]));
+      for (const top of next.keys()) seen.delete(top);
+    }
+    return seen;
+  }
+
+  #tops(): string[] {
+    const { apart } = this.repositories;
+    return apart ? ["", apart] : [""];
+  }
+
+  /** No watch tells of a top that is made anew, or whose parent is moved. */
+  #isAdrift(top: string): boolean {
+    return statsOf(absolute(this.#root, top))?.ino !== this.#folders.get(top)?.inode;
+  }
+
+  /** Adds what must be listed again because the rules, or what git tracks, may have changed. */
+  #followGit(touched: Map<string, boolean>, everything: boolean): void {
+    const { known, rules } = this.repositories;
+    if (everything) rules.forget();
+    for (const path of [...touched.keys()]) {
+      if (/(?:^|\/)\.gitignore$/.test(path)) rules.forget();
+      else if (/(?:^|\/)\.git$/.test(path) && touched.get(path)) this.#asked.delete(parentOf(path));
+      else continue;
+      touched.set(parentOf(path), true);
+    }
+    const staged: string[] = [];
+    for (const [top, repository] of everything || touched.size > 0 ? known : []) {
+      const [was, now] = [repository.stamps, stampsOf(repository)];
+      repository.stamps = now;
+      if (now.index !== was.index) staged.push(top);
+      if (now.exclude === was.exclude) continue;
+      this.#asked.delete(top);
+      touched.set(top, true);
+    }
+    // Reading the index is slow, and what was just staged is safe in git's objects, so the answer can wait a call.
+    this.#forced = staged.length > 0 ? Promise.all(staged.map((top) => this.repositories.findForced(top))) : undefined;
+  }
+
+  *#visitAll(touched: Map<string, boolean>): Steps {
+    const tops = this.#tops();
+    for (const path of [...touched.keys()].sort((one, other) => one.length - other.length)) {
+      const parent = tops.includes(path) ? undefined : this.#folders.get(parentOf(path));
+      if (this.#seen.has(path) || !(parent || tops.includes(path))) continue;
+      yield* this.#visit(path, parent, touched.get(path) as boolean);
+    }
+  }
+
+  *#visit(path: string, parent: Folder | undefined, deep: boolean): Steps {
+    const file = absolute(this.#root, path);
+    let stats = statsOf(file);
+    if (!stats || (parent && !this.#covers(path, file, stats.isDirectory()))) return this.#drop(path, parent);
+    if (this.#watcher && (stats.isDirectory() || (stats.isFile() && this.#needsOwnWatch(path, stats.nlink)))) {
+      // Watched before it is looked at, so that no change falls between the two.
+      this.#watcher.add(path);
+      stats = statsOf(file);
+    }
+    const entry = stats && describe(file, stats);
+    if (!stats || !entry) return this.#drop(path, parent);
+    if (entry.type !== "folder") this.#dropChildren(path);
+    this.#seen.set(path, entry);
+    if (parent && !parent.children.has(path)) {
+      parent.children.add(path);
+      if (++this.#count > MOST_PATHS)
+        throw new Error(`there are more than ${MOST_PATHS.toLocaleString("en")} files that are not ignored`);
+    }
+    yield;
+    if (entry.type !== "folder") return;
+    const known = this.#folders.get(path);
+    if (!deep && known?.inode === stats.ino && known.mode === entry.mode) return;
+    const folder = { children: known?.children ?? new Set<string>(), inode: stats.ino, mode: entry.mode };
+    this.#folders.set(path, folder);
+    const names = namesIn(file);
+    if (names.includes(".git") && !this.#asked.has(path) && !isGitPath(path)) {
+      this.#asked.add(path);
+      return void this.#toLearn.push(path);
+    }
+    const present = new Set(names.map((name) => childOf(path, name)));
+    for (const child of folder.children) if (!present.has(child)) this.#drop(child, folder);
+    for (const child of present) yield* this.#visit(child, folder, true);
+  }
+
+  #covers(path: string, file: string, isFolder: boolean): boolean {
+    if (file === this.#ownState || file === this.repositories.apart) return false;
+    return isGitPath(path) ? isFolder || !isPassing(path) : !this.repositories.ignores(path, isFolder);
+  }
+
+  #needsOwnWatch(path: string, links: number): boolean {
+    const watcher = this.#watcher as Watcher;
+    return (links > 1 || watcher.size < FEW_WATCHES || watcher.has(path)) && !isGitPath(path);
+  }
+
+  #drop(path: string, parent: Folder | undefined): void {
+    if (parent && !parent.children.delete(path)) return;
+    if (parent) this.#count--;
+    this.#dropChildren(path);
+    this.#watcher?.remove(path);
+    this.#seen.set(path, undefined);
+  }
+
+  #dropChildren(path: string): void {
+    const folder = this.#folders.get(path);
+    if (!folder) return;
+    for (const child of folder.children) this.#drop(child, folder);
+    this.#folders.delete(path);
+    this.#asked.delete(path);
+  }
+}

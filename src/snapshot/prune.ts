@@ -1,0 +1,97 @@
+import { existsSync, renameSync, rmdirSync, type Stats, unlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { onDisk } from "../common/file-names.ts";
+import { attempt } from "../common/files.ts";
+import { namesIn, statsOf } from "./entry.ts";
+import { ARMED, archivesIn, isInUse, POINTS, POOL, storeFolder, TREE } from "./layout.ts";
+import { paced, type Steps } from "./steps.ts";
+
+const BOUNDS = { ageMs: 14 * 24 * 3600_000, bytes: 5 * 2 ** 30 };
+const INTERVAL_MS = 30 * 60_000;
+const INTERVAL_BYTES = 256 * 2 ** 20;
+const DROPPED = ".dropped";
+
+let bytesSincePruned = 0;
+let pruning = false;
+
+/** Prunes in the background if it is time, or much has been written. It never keeps the process alive. */
+export function pruneWhenDue(bytesWritten: number): void {
+  bytesSincePruned += bytesWritten;
+  if (pruning || (bytesWritten > 0 && bytesSincePruned < INTERVAL_BYTES)) return;
+  const marker = join(storeFolder(), "pruned");
+  if (bytesWritten === 0 && Date.now() - (statsOf(marker)?.mtimeMs ?? 0) < INTERVAL_MS) return;
+  pruning = true;
+  bytesSincePruned = 0;
+  const idle = (ms = 1): Promise<void> => sleep(ms, undefined, { ref: false });
+  void idle(1000)
+    .then(() => paced(prune(), idle))
+    .finally(() => {
+      attempt(() => writeFileSync(marker, ""));
+      pruning = false;
+    });
+}
+
+/** Drops archives that are old or of no use, then the oldest until the rest fit, then content that none links. */
+export function* prune({ ageMs, bytes } = BOUNDS): Steps {
+  const store = storeFolder();
+  const workspaces = namesIn(store).flatMap((name) => (name === POOL ? [] : join(store, name)));
+  const kept: { archive: string; usedAt: number }[] = [];
+  for (const workspace of workspaces) {
+    const archives = archivesIn(workspace);
+    // The next Pi reads the newest tree to learn which files it need not hash.
+    const newestTree = archives.find((archive) => existsSync(join(archive, TREE)));
+    for (const archive of archives) {
+      const usedAt = (statsOf(join(archive, POINTS)) ?? statsOf(archive))?.mtimeMs ?? 0;
+      const useful = archive === newestTree || [POINTS, ARMED].some((name) => existsSync(join(archive, name)));
+      const age = Date.now() - usedAt;
+      // One that is a moment old may not have been marked as open yet.
+      if (isInUse(archive) || age < (useful ? ageMs : 60_000)) kept.push({ archive, usedAt });
+      else drop(archive);
+    }
+  }
+  yield* sweep(workspaces);
+  const newestFirst = kept.sort((one, other) => other.usedAt - one.usedAt).map(({ archive }) => archive);
+  const sizes = yield* measure(newestFirst);
+  let total = 0;
+  for (const [at, archive] of newestFirst.entries()) {
+    total += sizes[at] as number;
+    if (total > bytes && !isInUse(archive)) drop(archive);
+  }
+  if (total > bytes) yield* sweep(workspaces);
+}
+
+/** In one step, so that nobody lists a point whose content is half gone. */
+const drop = (archive: string): void => attempt(() => renameSync(archive, archive + DROPPED));
+
+function* sweep(workspaces: string[]): Steps {
+  for (const workspace of workspaces) {
+    for (const name of namesIn(workspace).filter((name) => name.endsWith(DROPPED))) {
+      yield* walk(join(workspace, name), (path, stats) => (stats.isDirectory() ? rmdirSync : unlinkSync)(onDisk(path)));
+    }
+    attempt(() => rmdirSync(workspace));
+  }
+  yield* walk(join(storeFolder(), POOL), (path, stats) => stats.isFile() && stats.nlink === 1 && unlinkSync(path));
+}
+
+/** Shared content is charged to the first archive that has it, and what a repository still links to none. */
+function* measure(archives: string[]): Steps<number[]> {
+  const sizes = archives.map(() => 0);
+  const shared = new Map<number, { owner: number; unseenLinks: number }>();
+  for (const [at, folder] of [...archives, join(storeFolder(), POOL)].entries()) {
+    yield* walk(folder, (_path, stats) => {
+      const file = shared.get(stats.ino) ?? { owner: at, unseenLinks: stats.isDirectory() ? 1 : stats.nlink };
+      if (--file.unseenLinks > 0) shared.set(stats.ino, file);
+      else if (file.owner < sizes.length) (sizes[file.owner] as number) += stats.blocks * 512;
+    });
+  }
+  return sizes;
+}
+
+/** Children first. Another Pi may be pruning too, so a visit that fails is passed over. */
+function* walk(path: string, visit: (path: string, stats: Stats) => unknown): Steps {
+  const stats = statsOf(path);
+  if (stats?.isDirectory()) for (const name of namesIn(path)) yield* walk(`${path}/${name}`, visit);
+  if (stats) attempt(() => visit(path, stats));
+  yield;
+}
