@@ -33,7 +33,7 @@ export async function runGate(invocation: Invocation, context: GateContext): Pro
   try {
     checkCaller(invocation, context);
     const result = await (await invocation.gate.load())(invocation.input, context);
-    return { ...result, text: visibleText(result.text) };
+    return Object.assign(result, { text: visibleText(result.text) });
   } catch (error) {
     return failure(explainMissingKey(error, invocation, context));
   }

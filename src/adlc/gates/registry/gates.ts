@@ -1,5 +1,34 @@
+import * as evidence from "../specs/evidence.ts";
+import * as planning from "../specs/planning.ts";
 import * as tickets from "../specs/tickets.ts";
 import { defineGate, type Gate } from "./types.ts";
 
 /** In the order of the help. A gate whose name extends another's comes after it. */
-export const GATES: readonly Gate[] = [defineGate(tickets.INIT, async () => (await import("../init.ts")).init)];
+export const GATES: readonly Gate[] = [
+  defineGate(tickets.INIT, async () => (await import("../init.ts")).init),
+  defineGate(evidence.STATUS, async () => (await import("../phases/status.ts")).status),
+  defineGate(tickets.LIST, async () => (await import("../tickets.ts")).list),
+  defineGate(tickets.SHOW, async () => (await import("../tickets.ts")).show),
+  defineGate(tickets.CREATE, async () => (await import("../ticket-changes.ts")).create),
+  defineGate(tickets.UPDATE, async () => (await import("../ticket-changes.ts")).update),
+  defineGate(tickets.EDIT, async () => (await import("../ticket-changes.ts")).edit),
+  defineGate(tickets.COMPLETE, async () => (await import("../ticket-changes.ts")).complete),
+  defineGate(tickets.DISCARD, async () => (await import("../ticket-changes.ts")).discard),
+  defineGate(tickets.ARCHIVE, async () => (await import("../ticket-changes.ts")).archive),
+  defineGate(tickets.RESTORE, async () => (await import("../ticket-changes.ts")).restore),
+  defineGate(tickets.STORE_STATUS, async () => (await import("../ticket-changes.ts")).status),
+  defineGate(tickets.EXPORT, async () => (await import("../ticket-changes.ts")).exportTickets),
+  defineGate(tickets.RECOVER, async () => (await import("../ticket-changes.ts")).recover),
+  defineGate(tickets.MIGRATE, async () => (await import("../ticket-changes.ts")).migrate),
+  defineGate(tickets.PRUNE, async () => (await import("../ticket-prune.ts")).prune),
+  defineGate(evidence.RECORD, async () => (await import("../manifest.ts")).recordEntry),
+  defineGate(evidence.VERIFY, async () => (await import("../manifest.ts")).verify),
+  defineGate(evidence.SHOW, async () => (await import("../manifest.ts")).show),
+  defineGate(evidence.RUN, async () => (await import("../phases/run.ts")).run),
+  defineGate(planning.COLDSTART, async () => (await import("../spec/coldstart.ts")).coldstart),
+  defineGate(planning.SPEC_LINT, async () => (await import("../spec/spec-lint.ts")).specLint),
+  defineGate(planning.PREMORTEM, async () => (await import("../spec/premortem.ts")).premortem),
+  defineGate(evidence.PROSECUTE, async () => (await import("../review/prosecute.ts")).prosecute),
+  defineGate(evidence.CROSS_MODEL, async () => (await import("../review/prosecute.ts")).recordCrossModel),
+  defineGate(evidence.ACCEPT, async () => (await import("../review/accept.ts")).accept),
+];

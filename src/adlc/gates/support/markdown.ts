@@ -1,0 +1,14 @@
+import MarkdownIt, { type Token } from "markdown-it";
+
+export type { Token };
+
+export const FRONT_MATTER = /^\s*---[ \t]*\n(?:.*\n)*?---[ \t]*(?=\n|$)/;
+
+const parser = new MarkdownIt({ html: false });
+
+/** Front matter and comments are blanked, so that each token keeps its line. */
+export function parseMarkdown(text: string): Token[] {
+  const blank = (part: string): string => part.replace(/[^\n]+/g, "");
+  const body = text.replace(FRONT_MATTER, (part) => (/^\s*---\s*\n[\w-]+:/.test(part) ? blank(part) : part));
+  return parser.parse(body.replace(/^<!--[\s\S]*?(?:-->|(?![\s\S]))/gm, blank), {});
+}
