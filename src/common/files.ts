@@ -1,6 +1,16 @@
-import { readFileSync, readlinkSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 
 /** Where this package keeps what belongs to no repository. */
 export function stateDirectory(...within: string[]): string {
@@ -64,3 +74,12 @@ function follow(path: string, budget: { linksLeft: number }): string {
 /** Whether a path is the folder or lies below it. Both are absolute and normalised. */
 export const isWithin = (folder: string, path: string): boolean =>
   path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
+
+/** The programs of this name, in order. Relative entries are skipped, since they would let a project supply its own. */
+export function* commandsOnPath(name: string, searchPath = ""): Generator<string, undefined> {
+  for (const folder of searchPath.split(delimiter).filter(isAbsolute)) {
+    const path = join(folder, name);
+    const isFile = attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile());
+    if (isFile && attempt(() => accessSync(path, constants.X_OK) ?? true)) yield path;
+  }
+}

@@ -16,12 +16,19 @@ export interface StatusOptions extends GitOptions {
   paths?: readonly string[];
   untracked?: "no" | "normal" | "all";
   ignored?: boolean;
+  /** Makes the first entry git's branch line, with the code "##". */
+  branch?: boolean;
 }
 
 /** `entries` is empty unless the result is `ok`. */
 export async function gitStatus(options: StatusOptions): Promise<RunResult<Buffer> & { entries: StatusEntry[] }> {
-  const { paths = [], untracked = "normal", ignored, ...rest } = options;
-  const flags = ["-z", "--no-branch", `--untracked-files=${untracked}`, ...(ignored ? ["--ignored=matching"] : [])];
+  const { paths = [], untracked = "normal", ignored, branch, ...rest } = options;
+  const flags = [
+    "-z",
+    branch ? "--branch" : "--no-branch",
+    `--untracked-files=${untracked}`,
+    ...(ignored ? ["--ignored=matching"] : []),
+  ];
   const result = await gitBytes(["status", ...flags, "--", ...paths.map((path) => `:(literal)${path}`)], rest);
   return { ...result, entries: result.ok ? parseStatus(splitNames(result.stdout)) : [] };
 }

@@ -1,7 +1,7 @@
-import { accessSync, constants, existsSync, realpathSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { realpathSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { attempt, readText } from "../common/files.ts";
+import { attempt, commandsOnPath, readText } from "../common/files.ts";
 import { visibleLine } from "../common/text.ts";
 import type { PiModule } from "./pi.ts";
 
@@ -20,7 +20,7 @@ export interface InstalledPi {
 
 /** The Pi that typing `pi` starts, or else one installed beside us. Loads none of it, and rejects with one sentence. */
 export async function findPi(env: NodeJS.ProcessEnv = process.env): Promise<InstalledPi> {
-  const commands = commandsOnPath(env);
+  const commands = [...commandsOnPath("pi", env.PATH)];
   for (const command of commands) {
     const pi = packageHolding(command) ?? packageHolding(await scriptBehind(command, env));
     if (pi) return requireTested(pi);
@@ -37,14 +37,6 @@ export async function findPi(env: NodeJS.ProcessEnv = process.env): Promise<Inst
 /** The bundle beside Pi's program has the exports of its SDK entry, and loads in a third of the time. */
 export function loadPi({ cli }: InstalledPi): Promise<PiModule> {
   return import(pathToFileURL(join(dirname(cli), "index.js")).href);
-}
-
-/** Relative entries are skipped, since they would let a project supply its own Pi. */
-function commandsOnPath({ PATH = "" }: NodeJS.ProcessEnv): string[] {
-  return PATH.split(delimiter)
-    .filter(isAbsolute)
-    .map((folder) => join(folder, "pi"))
-    .filter((path) => existsSync(path) && attempt(() => accessSync(path, constants.X_OK) ?? true));
 }
 
 function packageHolding(file: string | undefined): InstalledPi | undefined {
