@@ -2,6 +2,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { messageOf, visibleLine } from "../common/text.ts";
 import { FILE_TOOLS } from "../host/paths.ts";
 import type { PiModule } from "../host/pi.ts";
+import { jobsOf } from "../host/session.ts";
 import { superviseBash } from "../host/supervise-bash.ts";
 import { Gate, Refusal } from "./gate.ts";
 import type { Configuration } from "./settings/store.ts";
@@ -44,6 +45,8 @@ export function automode(pi: ExtensionAPI, piModule: PiModule, options: Automode
   pi.on("tool_call", async (event, ctx) => {
     try {
       if (!gate) throw new Refusal(`Automode blocks every call, because ${notSetUp(failure)} Tell the user.`);
+      // Before the settings are read, since the project's are among what a job may have changed.
+      if (!event.parentToolCallId) await gate.judge?.tripwire.look();
       if (gate.inForce()) await (await gate.loadJudge()).clear(event, ctx);
       return undefined;
     } catch (error) {
@@ -53,12 +56,19 @@ export function automode(pi: ExtensionAPI, piModule: PiModule, options: Automode
     }
   });
 
-  function open(ctx: ExtensionContext): void {
+  async function open(ctx: ExtensionContext): Promise<void> {
     let configuration: Configuration;
     try {
       const { agentDir = piModule.getAgentDir(), workspace = ctx.cwd, extensionDir } = options;
       gate = new Gate(pi, ctx, { agentDir, workspace, extensionDir });
       configuration = gate.refresh();
+      // Jobs outlive /reload and /new, and must stay watched.
+      if (
+        jobsOf(ctx)
+          ?.running()
+          .some(({ byUser }) => !byUser)
+      )
+        await gate.loadJudge();
     } catch (error) {
       fail(error);
       showStatus(ctx, "halted");
@@ -92,7 +102,10 @@ function followSession(pi: ExtensionAPI, current: () => Gate | undefined): void 
   pi.on("turn_end", () => current()?.order.endAll());
   // Another extension may have taken bash, or the settings may have been edited.
   pi.on("before_agent_start", () => current()?.showStatus());
-  pi.on("session_shutdown", () => current()?.dialogs.cancelAll());
+  pi.on("session_shutdown", async ({ reason }) => {
+    current()?.dialogs.cancelAll();
+    await current()?.judge?.tripwire.close(reason === "quit");
+  });
   pi.registerCommand("automode", {
     description: "The permission gate: its panel, or on, off, rules, logs",
     getArgumentCompletions: (typed) =>

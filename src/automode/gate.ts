@@ -20,9 +20,10 @@ export class Gate {
   readonly dialogs = new DialogQueue();
   readonly order = new CallOrder();
   judge: Judge | undefined;
+  /** As of the last `refresh`. */
+  configuration: Configuration | undefined;
   readonly #fence = capabilities().fence;
   readonly #said = new Set<string>();
-  #configuration: Configuration | undefined;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext, site: Site) {
     this.pi = pi;
@@ -41,8 +42,8 @@ export class Gate {
   /** The settings as they are now. A change takes effect here. */
   refresh(): Configuration {
     const now = this.store.current();
-    if (now === this.#configuration) return now;
-    this.#configuration = now;
+    if (now === this.configuration) return now;
+    this.configuration = now;
     if (now.state === "off") this.dialogs.cancelAll();
     setBashHooks(this.ctx, "automode", { sequential: now.state !== "off", beforeRun: (run) => this.#start(run) });
     if (now.state === "halted") this.ctx.ui.notify(haltedMessage(now.error), "error");

@@ -11,6 +11,7 @@ import { DecisionLog } from "./log.ts";
 import type { Decision } from "./policy/types.ts";
 import type { Active } from "./settings/store.ts";
 import { footprintOf, ownerOf } from "./tools.ts";
+import { Tripwire } from "./tripwire/tripwire.ts";
 
 const TOO_EARLY =
   "Automode did not run this call: an earlier call in the same message may change what it would be judged on. Send it again.";
@@ -19,6 +20,7 @@ const CHANGED =
 
 /** Takes a call from `tool_call` to its result: decision, approval, log, fence, and what the model is told after. */
 export class Judge {
+  readonly tripwire: Tripwire;
   readonly #gate: Gate;
   readonly #log: DecisionLog;
   readonly #approver: Approver;
@@ -28,6 +30,7 @@ export class Judge {
 
   constructor(gate: Gate) {
     this.#gate = gate;
+    this.tripwire = new Tripwire(gate);
     this.#log = new DecisionLog(gate.site.agentDir);
     this.#approver = new Approver(gate.store, gate.memory, gate.dialogs);
     this.#confinement = new Confinement((warning) => gate.warnOnce(warning));
@@ -51,7 +54,9 @@ export class Judge {
     await this.#record(toolCallId, question, resolution, active);
     if ("refusal" in resolution) throw new Refusal(resolution.refusal);
     if (toolName === "bash" && !question.decision.canWrite) order.end(toolCallId);
-    this.#clearances.set(input, { ...question, by: resolution.by, confined: resolution.confined });
+    const clearance = { ...question, by: resolution.by, confined: resolution.confined };
+    this.#clearances.set(input, clearance);
+    this.tripwire.beforeRun(clearance);
   }
 
   /** False if this is not a command that was cleared. */
@@ -66,7 +71,7 @@ export class Judge {
   async afterCall(input: object, result: { output: string; failed: boolean }): Promise<string[]> {
     const clearance = this.#clearances.get(input);
     if (!clearance) return [];
-    const notes = [this.#confinement.finish(clearance, result)];
+    const notes = [this.#confinement.finish(clearance, result), ...(await this.tripwire.afterRun(clearance))];
     return notes.filter((note) => note !== undefined);
   }
 
@@ -80,7 +85,7 @@ export class Judge {
     });
     const question = { call, subject: subjectOf(call), fenced, decision: await decideCall(call, context) };
     const { verdict, canWrite, unread } = question.decision;
-    const obstacle = verdict !== "block" && canWrite && (await this.#prepareToWrite(question));
+    const obstacle = verdict !== "block" && canWrite && (await this.#prepareToWrite(question, active));
     return obstacle && unread ? { ...question, decision: hold(question, obstacle) } : question;
   }
 
@@ -88,8 +93,8 @@ export class Judge {
    * Runs for every call that can write and is not blocked, before any dialog and again after an approval. Resolves to
    * a sentence if what the call destroys could not be put back, and code that cannot be read then asks.
    */
-  async #prepareToWrite(_question: Question): Promise<string | undefined> {
-    return undefined;
+  async #prepareToWrite({ call, decision }: Question, active: Active): Promise<string | undefined> {
+    return call.tool === "bash" && decision.unread ? this.tripwire.prepare(active) : undefined;
   }
 
   async #resolve(question: Question, active: Active, ctx: ExtensionContext): Promise<Resolution> {
