@@ -9,11 +9,16 @@ export const storeOverride = (env: NodeJS.ProcessEnv): string | undefined =>
 
 /**
  * The outermost folder with a ticket store, from `cwd` up to the edge of its checkout.
- * With no store, it is where one would be made.
+ * With no store, it is where one would be made. `heldStore` vouches for folders whose store has since gone.
  */
-export function locateRoot(cwd: string, env = process.env): { root: string; hasStore: boolean } {
+export function locateRoot(
+  cwd: string,
+  env = process.env,
+  heldStore?: (folder: string) => boolean,
+): { root: string; hasStore: boolean } {
   const override = storeOverride(env);
   const holdsStore = (folder: string): boolean =>
+    heldStore?.(folder) ||
     existsSync(join(folder, ".adlc/tickets.json")) ||
     existsSync(join(folder, ".adlc/tickets")) ||
     (override !== undefined && !isAbsolute(override) && existsSync(join(folder, override)));
@@ -32,7 +37,7 @@ export function locateRoot(cwd: string, env = process.env): { root: string; hasS
 }
 
 /** The folder itself comes first. */
-export const ancestorsOf = (folder: string): string[] =>
+const ancestorsOf = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 
 /** A linked worktree or a submodule has a small `.git` file in place of the folder. */

@@ -1,0 +1,25 @@
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { attempt } from "../../common/files.ts";
+import { messageOf, visibleText } from "../../common/text.ts";
+import { adlcDirectory } from "../core/root.ts";
+import { appendEvidence } from "./append.ts";
+
+export const GATE_EVENT = "adlc-gate-event";
+
+export interface GateEvent {
+  root: string;
+  type: string;
+  ticketId: string | undefined;
+  detail: Record<string, unknown>;
+}
+
+/** Puts an event in the session and in the evidence. A gate's verdict never waits on that, so a failure only warns. */
+export function recordGateEvent(pi: ExtensionAPI, ctx: ExtensionContext, event: GateEvent): Promise<void> {
+  const { root, type, ticketId, detail } = event;
+  pi.appendEntry(GATE_EVENT, { type, ticketId: ticketId ?? null, at: new Date().toISOString(), ...detail });
+  return appendEvidence(adlcDirectory(root), { gate: `pi-${type}`, ticket: ticketId, data: detail }).then(
+    () => {},
+    // The session may have been replaced meanwhile, and its context then throws.
+    (error) => attempt(() => ctx.ui.notify(`ADLC did not record ${type}: ${visibleText(messageOf(error))}`, "warning")),
+  );
+}

@@ -1,0 +1,32 @@
+import { statSync } from "node:fs";
+import { attempt, resolveExisting } from "../../common/files.ts";
+import { processWide } from "../../common/process-wide.ts";
+import { locateRoot } from "../core/root.ts";
+
+// Neither deleting the store nor reloading the extension is an off switch.
+const memory = processWide("adlc.armed-roots", () => ({
+  identities: new Map<string, string | undefined>(),
+  byDirectory: new Map<string, string>(),
+}));
+
+/** The root whose handoff gate covers `cwd`, if it has, or ever had in this process, a ticket store. */
+export function armedRoot(cwd: string, env = process.env): string | undefined {
+  const directory = resolveExisting(cwd);
+  // Nor can a store or a `.git` that appears later move a session to another deny store.
+  const pinned = memory.byDirectory.get(directory);
+  if (pinned !== undefined && wasArmed(pinned)) return pinned;
+  const { root, hasStore } = locateRoot(directory, env, wasArmed);
+  if (!hasStore) return undefined;
+  memory.identities.set(root, identityOf(root));
+  memory.byDirectory.set(directory, root);
+  return root;
+}
+
+/** Another project made at the same path has not opted in. */
+const wasArmed = (folder: string): boolean =>
+  memory.identities.has(folder) && memory.identities.get(folder) === identityOf(folder);
+
+function identityOf(folder: string): string | undefined {
+  const stats = attempt(() => statSync(folder));
+  return stats && `${stats.dev}:${stats.ino}`;
+}

@@ -1,0 +1,77 @@
+import { attempt, errorCode } from "../../common/files.ts";
+import { processWide } from "../../common/process-wide.ts";
+import { manifestKey } from "../core/key.ts";
+import { adlcDirectory } from "../core/root.ts";
+import type { ToolCall } from "../core/tool-call.ts";
+import { activeTicketId } from "../tickets/active.ts";
+import { armedRoot } from "./arming.ts";
+import { type Fill, isDenying } from "./band.ts";
+import { denyReasons, type Situation } from "./decide.ts";
+import { denyMessage, protectedPathMessage } from "./message.ts";
+import { isSafeId } from "./paths.ts";
+import { readResumeAuth, spendGrant } from "./permits.ts";
+import { protectedPathReasons } from "./protected.ts";
+import { ensureRecord } from "./records.ts";
+import { noteSession } from "./sightings.ts";
+import { openRecords, readDenyState } from "./state.ts";
+
+const READERS = new Set(["read", "grep", "find", "ls", "glob", "list"]);
+const HANDOFF_VERB = /\bhandoff(?:\.mjs)?['"]?\s+(?:write|resume|continue|bypass|repair|unlock|supervise)\b/;
+
+/** Compacting or reloading does not win a session its trust back. */
+const sessionsSeenInBand = processWide("adlc.sessions-in-band", () => new Set<string>());
+
+export interface Session {
+  id: string;
+  cwd: string;
+  transcript: string | undefined;
+  fill(): Fill;
+}
+
+export interface HandoffRefusal {
+  root: string;
+  reasons: string[];
+  message: string;
+}
+
+export const isGated = (tool: string): boolean => !READERS.has(tool);
+
+export const sawBand = (root: string, session: string): boolean => sessionsSeenInBand.has(`${root}\0${session}`);
+
+/** Judges one gated call. On the way it writes the session's record if that is due, and spends its grant. */
+export function judgeCall(call: ToolCall, session: Session): HandoffRefusal | undefined {
+  const root = armedRoot(session.cwd);
+  if (root === undefined) return undefined;
+  const [dir, fill] = [adlcDirectory(root), session.fill()];
+  const situation = observe(root, session, isDenying(fill));
+  const reasons = denyReasons(situation);
+  const trespasses = protectedPathReasons(call, session.cwd, dir);
+  if (reasons.length === 0) {
+    return trespasses.length > 0 ? { root, reasons: trespasses, message: protectedPathMessage(trespasses) } : undefined;
+  }
+  reasons.push(...trespasses);
+  if (call.toolName === "bash") reasons.push("bash_fail_closed_under_deny");
+  if (call.toolName === "bash" && HANDOFF_VERB.test(`${call.input.command}`)) reasons.push("bash_handoff_mutating_cli");
+  return { root, reasons, message: denyMessage({ dir, fill, situation, reasons, hasKey: Boolean(manifestKey()) }) };
+}
+
+function observe(root: string, session: Session, inBand: boolean): Situation {
+  const [dir, { id }] = [adlcDirectory(root), session];
+  if (inBand) sessionsSeenInBand.add(`${root}\0${id}`);
+  const facts = { session: id, inBand, sawBand: sawBand(root, id) };
+  if (!isSafeId(id)) return { ...facts, state: readDenyState(dir) };
+  const recordFailure = inBand ? writeRecord(root, session) : undefined;
+  const [state, key] = [readDenyState(dir), manifestKey()];
+  const resumeAuth = openRecords(state).length > 0 ? readResumeAuth(dir, id, key) : undefined;
+  return { ...facts, recordFailure, state, resumeAuth, grant: spendGrant(dir, id, key) };
+}
+
+function writeRecord(root: string, { id, transcript }: Session): string | undefined {
+  try {
+    noteSession(id, transcript);
+    ensureRecord(adlcDirectory(root), id, attempt(() => activeTicketId(root)) ?? null);
+    return undefined;
+  } catch (error) {
+    return errorCode(error) ?? "write_failed";
+  }
+}

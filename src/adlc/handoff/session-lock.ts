@@ -1,0 +1,70 @@
+import { randomBytes } from "node:crypto";
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { dirname } from "node:path";
+import * as z from "zod/mini";
+import { attempt, errorCode } from "../../common/files.ts";
+import { hasEnded } from "../../common/liveness.ts";
+import { visibleLine } from "../../common/text.ts";
+import { prettyJson } from "../core/canonical.ts";
+import { AdlcError } from "../core/errors.ts";
+import { removeIfAbandoned } from "../core/lock.ts";
+import { sessionPaths } from "./paths.ts";
+import { parseDocument, readSmallFile } from "./records.ts";
+
+/** An owner fills its lock in straight after making it. */
+const BLANK_LIMIT_MS = 5000;
+
+const Owner = z.object({ pid: z.number(), started_at: z.string(), host: z.string(), nonce: z.string() });
+export type Owner = z.infer<typeof Owner>;
+
+const ownerOf = (path: string): Owner | undefined => parseDocument(Owner, readSmallFile(path));
+const isDeadHere = (owner: Owner): boolean => owner.host === hostname() && hasEnded(owner.pid, owner.started_at);
+
+/** Two handoffs of one session are a mistake, not a queue: the second is refused. */
+export async function withSessionLock<Value>(dir: string, session: string, work: () => Promise<Value>): Promise<Value> {
+  const path = sessionPaths(dir, session).lock;
+  const [started_at, nonce] = [new Date().toISOString(), randomBytes(8).toString("hex")];
+  const record = prettyJson({ schema: 1, session_id: session, pid: process.pid, started_at, host: hostname(), nonce });
+  if (!create(path, record)) {
+    await removeIfAbandoned({ path }, () => isAbandoned(path));
+    if (!create(path, record)) {
+      const holder = visibleLine(JSON.stringify(ownerOf(path) ?? "a process that is just starting"), 300);
+      throw new AdlcError("SESSION_LOCKED", `Another handoff of this session holds ${path}: ${holder}`, 2);
+    }
+  }
+  try {
+    return await work();
+  } finally {
+    if (ownerOf(path)?.nonce === nonce) rmSync(path, { force: true });
+  }
+}
+
+function create(path: string, record: string): boolean {
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    writeFileSync(path, record, { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+function isAbandoned(path: string): boolean {
+  const owner = ownerOf(path);
+  return owner ? isDeadHere(owner) : Date.now() - (attempt(() => lstatSync(path).mtimeMs) ?? Infinity) > BLANK_LIMIT_MS;
+}
+
+/** Removes a lock whose every field the caller has named, and whose owner is provably gone. */
+export async function reclaimLock(dir: string, session: string, named: Owner, write: boolean): Promise<void> {
+  const path = sessionPaths(dir, session).lock;
+  const owner = ownerOf(path);
+  if (!owner) throw new AdlcError("NO_LOCK", `There is no lock at ${path}. Unlocking never clears a deny`);
+  const wrong = (["pid", "started_at", "host", "nonce"] as const).filter((field) => owner[field] !== named[field]);
+  if (wrong.length > 0) throw new AdlcError("LOCK_MISMATCH", `${path} has another ${wrong.join(", ")}`, 2);
+  if (owner.host !== hostname())
+    throw new AdlcError("LOCK_FOREIGN", `Unlock ${path} on its own host, ${owner.host}`, 2);
+  if (!isDeadHere(owner)) throw new AdlcError("LOCK_ALIVE", `Process ${owner.pid}, which holds ${path}, is alive`, 2);
+  if (write) await removeIfAbandoned({ path }, () => ownerOf(path)?.nonce === named.nonce);
+}
