@@ -1,3 +1,4 @@
+import { HANDOFF_GATES } from "../../handoff/specs.ts";
 import * as evidence from "../specs/evidence.ts";
 import * as planning from "../specs/planning.ts";
 import * as tickets from "../specs/tickets.ts";
@@ -31,4 +32,5 @@ export const GATES: readonly Gate[] = [
   defineGate(evidence.PROSECUTE, async () => (await import("../review/prosecute.ts")).prosecute),
   defineGate(evidence.CROSS_MODEL, async () => (await import("../review/prosecute.ts")).recordCrossModel),
   defineGate(evidence.ACCEPT, async () => (await import("../review/accept.ts")).accept),
+  ...HANDOFF_GATES,
 ];
