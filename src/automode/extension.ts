@@ -7,6 +7,7 @@ import { superviseBash } from "../host/supervise-bash.ts";
 import { Gate, Refusal } from "./gate.ts";
 import type { Configuration } from "./settings/store.ts";
 import { showStatus } from "./status.ts";
+import { LazyUndo } from "./undo/lazy.ts";
 
 /** Given at every `session_start`, and at once if the extension cannot be set up. */
 export interface HealthReceipt {
@@ -60,7 +61,7 @@ export function automode(pi: ExtensionAPI, piModule: PiModule, options: Automode
     let configuration: Configuration;
     try {
       const { agentDir = piModule.getAgentDir(), workspace = ctx.cwd, extensionDir } = options;
-      gate = new Gate(pi, ctx, { agentDir, workspace, extensionDir });
+      gate = new Gate(pi, ctx, { agentDir, workspace, extensionDir }, new LazyUndo(!options.checkOnly));
       configuration = gate.refresh();
       // Jobs outlive /reload and /new, and must stay watched.
       if (
@@ -104,7 +105,17 @@ function followSession(pi: ExtensionAPI, current: () => Gate | undefined): void 
   pi.on("before_agent_start", () => current()?.showStatus());
   pi.on("session_shutdown", async ({ reason }) => {
     current()?.dialogs.cancelAll();
+    current()?.undo.stop();
     await current()?.judge?.tripwire.close(reason === "quit");
+  });
+  pi.on("agent_end", async () => {
+    for (const content of (await current()?.judge?.tellLosses()) ?? []) {
+      pi.sendMessage({ customType: "automode-undo", content, display: false }, { deliverAs: "nextTurn" });
+    }
+  });
+  pi.registerCommand("undo", {
+    description: "Bring back work that a command destroyed: choose a point, or give its id or `last`",
+    handler: async (words, ctx) => (await import("./undo/command.ts")).runUndoCommand(words, current(), ctx),
   });
   pi.registerCommand("automode", {
     description: "The permission gate: its panel, or on, off, rules, logs",

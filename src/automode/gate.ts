@@ -9,6 +9,7 @@ import type { Site } from "./places.ts";
 import { memoryOf, type SessionMemory } from "./session-memory.ts";
 import { type Active, type Configuration, SettingsStore } from "./settings/store.ts";
 import { showStatus } from "./status.ts";
+import type { LazyUndo } from "./undo/lazy.ts";
 
 /** The state of one Pi session's gate. What judges a call is loaded with the first one, to keep start-up short. */
 export class Gate {
@@ -19,13 +20,15 @@ export class Gate {
   readonly memory: SessionMemory;
   readonly dialogs = new DialogQueue();
   readonly order = new CallOrder();
+  readonly undo: LazyUndo;
   judge: Judge | undefined;
   /** As of the last `refresh`. */
   configuration: Configuration | undefined;
   readonly #fence = capabilities().fence;
   readonly #said = new Set<string>();
 
-  constructor(pi: ExtensionAPI, ctx: ExtensionContext, site: Site) {
+  constructor(pi: ExtensionAPI, ctx: ExtensionContext, site: Site, undo: LazyUndo) {
+    this.undo = undo;
     this.pi = pi;
     this.ctx = ctx;
     this.site = site;
@@ -45,6 +48,8 @@ export class Gate {
     if (now === this.configuration) return now;
     this.configuration = now;
     if (now.state === "off") this.dialogs.cancelAll();
+    if (now.state === "on") this.undo.startSoon(now.places);
+    else this.undo.stop();
     setBashHooks(this.ctx, "automode", { sequential: now.state !== "off", beforeRun: (run) => this.#start(run) });
     if (now.state === "halted") this.ctx.ui.notify(haltedMessage(now.error), "error");
     else for (const warning of now.warnings) this.warnOnce(warning);

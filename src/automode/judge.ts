@@ -55,6 +55,7 @@ export class Judge {
     if ("refusal" in resolution) throw new Refusal(resolution.refusal);
     if (toolName === "bash" && !question.decision.canWrite) order.end(toolCallId);
     const clearance = { ...question, by: resolution.by, confined: resolution.confined };
+    (await this.#gate.undo.current)?.begin(input);
     this.#clearances.set(input, clearance);
     this.tripwire.beforeRun(clearance);
   }
@@ -71,8 +72,24 @@ export class Judge {
   async afterCall(input: object, result: { output: string; failed: boolean }): Promise<string[]> {
     const clearance = this.#clearances.get(input);
     if (!clearance) return [];
-    const notes = [this.#confinement.finish(clearance, result), ...(await this.tripwire.afterRun(clearance))];
+    const losses = await this.tellLosses(input);
+    const notes = [
+      this.#confinement.finish(clearance, result),
+      ...losses,
+      ...(await this.tripwire.afterRun(clearance)),
+    ];
     return notes.filter((note) => note !== undefined);
+  }
+
+  /** Tells the operator what the call, or a job since the last one, has destroyed, and returns the same for the model. */
+  async tellLosses(input: object = {}): Promise<string[]> {
+    const { undo, ctx } = this.#gate;
+    const losses = (await (await undo.current)?.finish(input, (jobsOf(ctx)?.running().length ?? 0) > 0)) ?? [];
+    for (const loss of losses) {
+      if (ctx.hasUI) ctx.ui.notify(loss, "warning");
+      else console.error(loss);
+    }
+    return losses;
   }
 
   async #examine(call: Call, active: Active): Promise<Question> {
@@ -93,8 +110,9 @@ export class Judge {
    * Runs for every call that can write and is not blocked, before any dialog and again after an approval. Resolves to
    * a sentence if what the call destroys could not be put back, and code that cannot be read then asks.
    */
-  async #prepareToWrite({ call, decision }: Question, active: Active): Promise<string | undefined> {
-    return call.tool === "bash" && decision.unread ? this.tripwire.prepare(active) : undefined;
+  async #prepareToWrite({ call, subject, decision }: Question, { places }: Active): Promise<string | undefined> {
+    const undo = await this.#gate.undo.load(places);
+    return undo.save(call.input, { tool: call.tool, subject, decision });
   }
 
   async #resolve(question: Question, active: Active, ctx: ExtensionContext): Promise<Resolution> {

@@ -1,12 +1,12 @@
 // An archive's tree is a log of [path, entry] pairs, and a point is a length of that log. Both files only grow,
 // and a point is written after all that it needs, so a kill at any moment leaves every listed point whole.
 import { randomBytes } from "node:crypto";
-import { appendFileSync, closeSync, openSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readFileSync, truncateSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../common/files.ts";
+import { attempt, errorCode } from "../common/files.ts";
 import { Archive } from "./archive.ts";
 import type { Entry } from "./entry.ts";
-import { archivesIn, POINTS, TREE, workspaceFolder } from "./layout.ts";
+import { archivesIn, isInUse, POINTS, RUNNING, TREE, workspaceFolder } from "./layout.ts";
 import type { Steps } from "./steps.ts";
 
 const PAIRS_PER_LINE = 500;
@@ -26,6 +26,8 @@ interface PointRecord {
 
 export interface Point extends PointRecord {
   archive: Archive;
+  /** Its Pi ended while the command was running. */
+  cutShort?: boolean;
 }
 
 export class Journal {
@@ -69,7 +71,7 @@ export class Journal {
   }
 }
 
-export function addPoint({ archive, label, ...rest }: Omit<Point, "id" | "at">): Point {
+export function addPoint({ archive, label, ...rest }: Omit<Point, "id" | "at" | "cutShort">): Point {
   const at = performance.timeOrigin + performance.now();
   const record = { ...rest, label: label.slice(0, LONGEST_LABEL), id: randomBytes(3).toString("hex"), at };
   // The line begins with its break, which cuts off a record that was left unfinished.
@@ -77,14 +79,31 @@ export function addPoint({ archive, label, ...rest }: Omit<Point, "id" | "at">):
   return { ...record, archive };
 }
 
-/** Newest first. */
+/** If this cannot be written, the point is still there to be chosen by its id. */
+export function noteRunning({ archive, id }: Point, isRunning: boolean): void {
+  attempt(() => (isRunning ? writeFileSync(archive.place(RUNNING), id) : unlinkSync(archive.place(RUNNING))));
+}
+
+/** Newest first. Throws if the store is closed to this process, as it is inside the fence. */
 export function listPoints(root: string): Point[] {
   const points = archivesIn(workspaceFolder(root)).flatMap((folder) => {
     const archive = new Archive(folder);
-    const lines = attempt(() => readFileSync(join(folder, POINTS), "utf8").split("\n")) ?? [];
-    return lines.flatMap((line) => attempt(() => ({ ...(JSON.parse(line) as PointRecord), archive })) ?? []);
+    const running = isInUse(folder) ? undefined : attempt(() => readFileSync(join(folder, RUNNING), "utf8"));
+    const records = readLines(join(folder, POINTS)).flatMap(
+      (line) => attempt(() => JSON.parse(line) as PointRecord) ?? [],
+    );
+    return records.map((record) => ({ ...record, archive, cutShort: record.id === running }));
   });
   return points.sort((one, other) => other.at - one.at);
+}
+
+function readLines(file: string): string[] {
+  try {
+    return readFileSync(file, "utf8").split("\n");
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return [];
+    throw error;
+  }
 }
 
 /** The tree after so many bytes of an archive's log. */

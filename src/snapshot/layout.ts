@@ -17,6 +17,7 @@ export const OBJECTS = "objects";
 export const GIT = "git";
 export const TREE = "tree.jsonl";
 export const POINTS = "points.jsonl";
+export const RUNNING = "running";
 export const KEPT = "kept";
 export const BASELINE = "baseline.json";
 export const ARMED = "armed.json";

@@ -100,14 +100,6 @@ export class Tracker {
     });
   }
 
-  /** Brings the store up to date, and says why not if it cannot. */
-  whyUnsaved(): Promise<string | undefined> {
-    return this.#whenCurrent(true, async ({ journal, saver }) => {
-      await paced(journal.flush());
-      return this.#describeUnsaved(saver);
-    });
-  }
-
   /** As of the last mark, like `entry` and `ignores`. */
   paths(): IteratorObject<string> {
     return this.#entries.keys().filter((path) => !isGitPath(path));

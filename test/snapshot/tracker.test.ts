@@ -164,9 +164,9 @@ test("says why a tree cannot be saved, and recovers", async () => {
   using box = createSandbox({ files: { a: "a" } });
   const { tracker, sh } = track(box);
   sh("truncate -s 3G huge");
-  expect(await tracker.whyUnsaved()).toMatch(/3.0 GiB to save and the limit is 2.0 GiB \(huge\)/);
+  expect((await tracker.savePoint("test")).problem).toMatch(/3.0 GiB to save and the limit is 2.0 GiB \(huge\)/);
   sh("echo huge >.gitignore");
-  expect(await tracker.whyUnsaved()).toBeUndefined();
+  expect((await tracker.savePoint("test")).problem).toBeUndefined();
   fs.rmSync(`${process.env.HOME}/.local/state`, { recursive: true });
   const { point } = await tracker.savePoint("test");
   sh("rm -rf a .git");

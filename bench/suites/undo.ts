@@ -1,0 +1,78 @@
+// What Undo adds to a call, beside the usual way to take a checkpoint: git's own tree, from a private index.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, copyFileSync } from "node:fs";
+import { monitorEventLoopDelay } from "node:perf_hooks";
+import { Undo } from "../../src/automode/undo/undo.ts";
+import { Recording } from "../../src/snapshot/recording.ts";
+import { createSandbox, type Sandbox } from "../../test/support/sandbox.ts";
+import { checkTarget, printTimings, race } from "../measure.ts";
+
+const SIZES = process.argv[2] ? [Number(process.argv[2])] : [1000, 100_000];
+const WRITING = { tool: "bash", subject: "npm test", decision: { unread: true, destroys: [] } };
+const nameOf = (index: number) => `src/${Math.floor(index / 2500)}/${Math.floor(index / 100)}/file${index}.ts`;
+
+/** Packed, as a clone is. */
+function createRepository(files: number) {
+  const box = createSandbox({ files: { ".gitignore": "node_modules/\n*.log\n" } });
+  let input = "commit refs/heads/main\ncommitter Test <test@example.invalid> 0 +0000\ndata 0\nfrom refs/heads/main^0\n";
+  for (let index = 0; index < files; index++) {
+    const text = `export const value = ${index};\n`.repeat(20);
+    input += `M 644 inline ${nameOf(index)}\ndata ${text.length}\n${text}\n`;
+  }
+  execFileSync("git", ["fast-import", "--quiet"], { cwd: box.workspace, env: box.env, input });
+  box.git("reset", "-q", "--hard");
+  return box;
+}
+
+async function firstSave(box: Sandbox, what: string) {
+  const delay = monitorEventLoopDelay({ resolution: 1 });
+  delay.enable();
+  const startedAt = performance.now();
+  const undo = await Undo.open(box);
+  const problem = await undo.save({}, WRITING);
+  if (problem) throw new Error(problem);
+  const ms = Math.round(performance.now() - startedAt);
+  delay.disable();
+  console.log(
+    `  ${what}: ${ms} ms in the background, longest pause of the event loop ${Math.round(delay.max / 1e6)} ms`,
+  );
+  return undo;
+}
+
+for (const files of SIZES) {
+  using box = createRepository(files);
+  console.log(`\n${files} files`);
+  (await firstSave(box, "first save ever")).close();
+  const undo = await firstSave(box, "first save of a later session");
+
+  /** The save before a call and the look after it, without the call's own time. */
+  const callChanging = (count: number) => async () => {
+    const [call, startedAt] = [{}, performance.now()];
+    await undo.save(call, WRITING);
+    undo.begin(call);
+    const pausedAt = performance.now();
+    for (let index = 0; index < count; index++) appendFileSync(box.path(nameOf(index * 7)), "// more\n");
+    const resumedAt = performance.now();
+    await undo.finish(call, false);
+    return { ms: pausedAt - startedAt + performance.now() - resumedAt };
+  };
+  const ours = await race({ "nothing changed": callChanging(0), "1 file changed": callChanging(1) });
+  const many = await race({ "100 files changed": callChanging(100) }, { rounds: 15, warmUp: 1 });
+
+  const env = { ...box.env, GIT_INDEX_FILE: `${box.root}/index` };
+  copyFileSync(box.path(".git/index"), env.GIT_INDEX_FILE);
+  const checkpoint = () => execFileSync("sh", ["-c", "git add -A && git write-tree"], { cwd: box.workspace, env });
+  const peer = await race({ "git add -A; write-tree, nothing changed": checkpoint }, { rounds: 7, warmUp: 2 });
+  printTimings(`A call in ${files} files`, { ...ours, ...many, ...peer });
+  checkTarget("a call when nothing changed", ours["nothing changed"].median, { atMost: 1 }, " ms");
+  const [{ median: peerMs }] = Object.values(peer);
+  checkTarget("git's checkpoint against ours, 1 file changed", peerMs / ours["1 file changed"].median, { atLeast: 2 });
+  undo.close();
+}
+
+{
+  using box = createSandbox({ git: false });
+  for (let index = 0; index < 100; index++) box.write(`test/${index % 5}/${index}`, String(index));
+  const recording = new Recording({ root: box.workspace, paths: ["test"] });
+  printTimings("Comparing a recording", await race({ "100 files": () => recording.changes() }, { warmUp: 20 }));
+}

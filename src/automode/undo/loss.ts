@@ -1,0 +1,98 @@
+import { hash } from "node:crypto";
+import { dirname } from "node:path";
+import { encodeName } from "../../common/file-names.ts";
+import { plural, visibleLine } from "../../common/text.ts";
+import { git } from "../../git/run.ts";
+import { isGlob, matchesGlob } from "../../shell/glob.ts";
+import { absolute, type Change, type Entry, statsOf } from "../../snapshot/entry.ts";
+import { isGitPath } from "../../snapshot/git-files.ts";
+import type { Tracker } from "../../snapshot/tracker.ts";
+import { findGitHarm } from "./git-harm.ts";
+import type { Writing } from "./undo.ts";
+
+export interface Loss {
+  /** Completes "This command …". */
+  summary: string;
+  /** All that the command changed or removed. What it added may stay. */
+  paths: string[];
+}
+
+const VERBS = ["removed", "emptied", "reverted"] as const;
+type Verb = (typeof VERBS)[number];
+
+/** Builds clear these out as a matter of course, and not every project ignores them. They are saved all the same. */
+const BUILD_OUTPUT =
+  /(?:^|\/)(?:node_modules|dist|build|target|out|coverage|__pycache__|CMakeFiles|\.?venv|\.(?:\w+_)?cache|\.(?:next|nuxt|tox|gradle|turbo))\/|\.(?:o|a|so|d|obj|class|py[co]|tsbuildinfo|log|tmp|pid|swp)$/;
+/** The last may not exist, and git then gives up. */
+const REVISIONS = ["HEAD", "stash", "stash^3", "HEAD@{1}"];
+const NAMES_SHOWN = 3;
+
+/** The uncommitted work and history that a command destroyed without its text saying so. */
+export async function findLoss(changes: Change[], writing: Writing, tracker: Tracker): Promise<Loss | undefined> {
+  const { root } = tracker;
+  const isSaid = covers(writing.decision.destroys);
+  const unsaid = changes.filter(({ path, before }) => before && !isSaid(absolute(root, path)));
+  const arrived = new Set(changes.map(({ after }) => after && contentId(after)));
+  // An edit may happen to restore what was committed. Git's own discarding rewrites the index.
+  const gitRan = changes.some(({ path }) => isGitPath(path) && path.endsWith("/index"));
+  const suspects = unsaid.filter(
+    (change) =>
+      verbFor(change, root, gitRan) &&
+      !BUILD_OUTPUT.test(change.path) &&
+      !arrived.has(contentId(change.before as Entry)),
+  );
+  const lost = await notInGit(suspects, root);
+  const gitChanges = unsaid.filter(({ path }) => isGitPath(path));
+  const harm = writing.decision.unread ? await findGitHarm(gitChanges, writing.subject, tracker) : [];
+  if (lost.length === 0 && harm.length === 0) return undefined;
+  const deeds = VERBS.flatMap((verb) => {
+    const names = lost.filter((change) => verbFor(change, root, gitRan) === verb).map(({ path }) => path);
+    return names.length > 0 ? `${verb} ${listNames(names)}` : [];
+  });
+  const paths = changes.filter(({ path, before }) => (isGitPath(path) ? harm.length > 0 : before));
+  return {
+    summary: `destroyed work that git cannot give back: it ${[...deeds, ...harm].join("; ")}`,
+    paths: paths.map(({ path }) => path),
+  };
+}
+
+function verbFor({ path, before, after }: Change, root: string, gitRan: boolean): Verb | undefined {
+  const isWork = before?.type === "link" || (before?.size && before.held !== "blob");
+  if (!isWork || isGitPath(path)) return undefined;
+  // One that is still there has only become ignored.
+  if (!after) return statsOf(absolute(root, path))?.isDirectory() === false ? undefined : "removed";
+  if (after.type !== before.type) return "removed";
+  if (after.type !== "file") return undefined;
+  if (after.size === 0) return "emptied";
+  return gitRan && after.held === "blob" ? "reverted" : undefined;
+}
+
+function contentId({ hash: id, target }: Entry): string | undefined {
+  if (target === undefined) return id;
+  const bytes = encodeName(target);
+  return hash("sha1", Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]));
+}
+
+/** Whether a path, or a folder above it, is among these paths and patterns. */
+function covers(said: readonly string[]): (path: string) => boolean {
+  const [exact, patterns] = [new Set(said), said.filter(isGlob)];
+  return function isCovered(path): boolean {
+    if (said.length === 0 || path === "/") return false;
+    return exact.has(path) || patterns.some((pattern) => matchesGlob(pattern, path)) || isCovered(dirname(path));
+  };
+}
+
+async function notInGit(changes: Change[], root: string): Promise<Change[]> {
+  const names = changes.map(({ path }) => path).filter((path) => !path.includes("\n"));
+  if (names.length === 0) return changes;
+  const input = encodeName(REVISIONS.flatMap((revision) => names.map((name) => `${revision}:${name}\n`)).join(""));
+  const { stdout } = await git(["cat-file", "--batch-check=%(objectname)"], { cwd: root, input });
+  const inGit = new Set(stdout.split("\n"));
+  return changes.filter(({ before }) => !inGit.has(contentId(before as Entry) ?? "none"));
+}
+
+function listNames(names: string[]): string {
+  const shown = names.slice(0, NAMES_SHOWN).map((name) => visibleLine(name, 80));
+  const rest = names.length - shown.length;
+  return shown.join(", ") + (rest > 0 ? ` and ${plural(rest, "more file")}` : "");
+}
