@@ -1,4 +1,6 @@
 import { HANDOFF_GATES } from "../../handoff/specs.ts";
+import * as building from "../specs/building.ts";
+import * as distilling from "../specs/distilling.ts";
 import * as evidence from "../specs/evidence.ts";
 import * as planning from "../specs/planning.ts";
 import * as tickets from "../specs/tickets.ts";
@@ -27,10 +29,20 @@ export const GATES: readonly Gate[] = [
   defineGate(evidence.SHOW, async () => (await import("../manifest.ts")).show),
   defineGate(evidence.RUN, async () => (await import("../phases/run.ts")).run),
   defineGate(planning.COLDSTART, async () => (await import("../spec/coldstart.ts")).coldstart),
+  defineGate(planning.PARALLAX, async () => (await import("../spec/parallax.ts")).parallax),
   defineGate(planning.SPEC_LINT, async () => (await import("../spec/spec-lint.ts")).specLint),
   defineGate(planning.PREMORTEM, async () => (await import("../spec/premortem.ts")).premortem),
+  defineGate(planning.MERGE_FORECAST, async () => (await import("../schedule/merge-forecast.ts")).forecast),
+  defineGate(planning.MODEL_ROUTER, async () => (await import("../schedule/model-router.ts")).modelRouter),
+  defineGate(building.PREFLIGHT, async () => (await import("../building/preflight.ts")).preflight),
+  defineGate(building.HOLLOW_TEST, async () => (await import("../mutation/hollow-test.ts")).hollowTest),
   defineGate(evidence.PROSECUTE, async () => (await import("../review/prosecute.ts")).prosecute),
   defineGate(evidence.CROSS_MODEL, async () => (await import("../review/prosecute.ts")).recordCrossModel),
+  defineGate(building.CAPTURE, async () => (await import("../review/behavior-diff.ts")).capture),
+  defineGate(building.COMPARE, async () => (await import("../review/behavior-diff.ts")).compare),
   defineGate(evidence.ACCEPT, async () => (await import("../review/accept.ts")).accept),
+  defineGate(distilling.LESSON_FOUNDRY, async () => (await import("../distil/lesson-foundry.ts")).foundry),
+  defineGate(distilling.REJECTION_MINING, async () => (await import("../distil/rejection-mining.ts")).mine),
+  defineGate(distilling.SKILL_ROT, async () => (await import("../distil/skill-rot.ts")).skillRot),
   ...HANDOFF_GATES,
 ];

@@ -2,7 +2,7 @@ import MarkdownIt, { type Token } from "markdown-it";
 
 export type { Token };
 
-export const FRONT_MATTER = /^\s*---[ \t]*\n(?:.*\n)*?---[ \t]*(?=\n|$)/;
+const FRONT_MATTER = /^\s*---[ \t]*\n(?:.*\n)*?---[ \t]*(?=\n|$)/;
 
 const parser = new MarkdownIt({ html: false });
 
