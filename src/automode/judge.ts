@@ -110,9 +110,10 @@ export class Judge {
    * Runs for every call that can write and is not blocked, before any dialog and again after an approval. Resolves to
    * a sentence if what the call destroys could not be put back, and code that cannot be read then asks.
    */
-  async #prepareToWrite({ call, subject, decision }: Question, { places }: Active): Promise<string | undefined> {
-    const undo = await this.#gate.undo.load(places);
-    return undo.save(call.input, { tool: call.tool, subject, decision });
+  async #prepareToWrite({ call, subject, decision }: Question, active: Active): Promise<string | undefined> {
+    const unwatched = call.tool === "bash" && decision.unread ? await this.tripwire.prepare(active) : undefined;
+    const undo = await this.#gate.undo.load(active.places);
+    return (await undo.save(call.input, { tool: call.tool, subject, decision })) ?? unwatched;
   }
 
   async #resolve(question: Question, active: Active, ctx: ExtensionContext): Promise<Resolution> {

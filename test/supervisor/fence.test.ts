@@ -18,6 +18,18 @@ function fenced() {
 }
 
 describe.runIf(support.available)("inside a fence", () => {
+  test("a command can rejoin the build of the fence in which an earlier one still runs", async () => {
+    using box = fenced();
+    await using job = start("sleep", ["60"], box.options);
+    const look = `readlink /proc/${await job.started}/cwd`;
+    box.write("../later", "");
+    expect(await box.sh(look)).toMatchObject({ ok: false });
+    const fence = { ...box.options.fence, rejoin: true };
+    expect(await run("bash", ["-c", look], { fence })).toMatchObject({ ok: true });
+    await job.stop();
+    expect(await run("cat", [box.path("../later")], { fence })).toMatchObject({ ok: true });
+  });
+
   test("writes succeed only where they are granted", async () => {
     using box = fenced();
     expect(

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { userInfo } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
-import { attempt, readText, stateDirectory, writeAtomically } from "../../common/files.ts";
+import { attempt, readText, resolveExisting, stateDirectory, writeAtomically } from "../../common/files.ts";
 import { CREDENTIALS, isPublicSshFile, SECRET_PLACES, SYSTEM_SECRETS } from "../policy/secrets.ts";
 import type { Credential } from "../policy/types.ts";
 
@@ -18,10 +19,15 @@ const MOVED_BY: Record<string, string[]> = {
 const REGISTRY_SETTINGS = [".npmrc", ".yarnrc.yml"];
 const LINE_WITH_CREDENTIAL = /^.*(?:_auth|password|token|npmAuth|\bkey(?:\[\])?\s*=|:\/\/[^/\s]*@).*$/gim;
 
+const ACCOUNT_HOME = attempt(() => resolveExisting(userInfo().homedir));
+
+/** ssh goes by the account's home, whatever HOME says. */
+const homesOf = (home: string): string[] => [...new Set([home, ACCOUNT_HOME ?? home])];
+
 function locate(places: readonly string[], home: string, env: NodeJS.ProcessEnv): string[] {
   return places
     .flatMap((place) => [
-      join(home, place),
+      ...homesOf(home).map((folder) => join(folder, place)),
       place.replace(/^\.config\//, `${env.XDG_CONFIG_HOME ?? "."}/`),
       ...(MOVED_BY[place] ?? []).flatMap((variable) => env[variable]?.split(delimiter) ?? []),
     ])
@@ -44,10 +50,10 @@ const readIfPresent = (path: string): string | undefined =>
 
 /** The files among the stores that give nothing away at this moment. */
 export function harmlessFiles(home: string): string[] {
-  const ssh = join(home, ".ssh");
-  const names = (existsSync(ssh) && attempt(() => readdirSync(ssh))) || [];
+  const publicFiles = (ssh: string): string[] =>
+    ((existsSync(ssh) && attempt(() => readdirSync(ssh))) || []).filter(isPublicSshFile).map((name) => join(ssh, name));
   return [
-    ...names.filter(isPublicSshFile).map((name) => join(ssh, name)),
+    ...homesOf(home).flatMap((folder) => publicFiles(join(folder, ".ssh"))),
     ...REGISTRY_SETTINGS.map((name) => join(home, name)).filter(
       (path) => readIfPresent(path)?.search(LINE_WITH_CREDENTIAL) === -1,
     ),

@@ -32,8 +32,8 @@ export class DefaultFence {
 
   /** The fence for code that was not read. */
   plain(): Fence {
-    const { home, readable, hidden } = this.#places;
-    const open = [...readable, ...harmlessFiles(home)].filter((path) => !hidden.some((place) => isWithin(place, path)));
+    const { home, readable } = this.#places;
+    const open = this.#unlessHidden([...readable, ...harmlessFiles(home)]);
     return { writable: this.#writable, hidden: this.#hidden, readable: open };
   }
 
@@ -42,8 +42,14 @@ export class DefaultFence {
     if (unread) return this.plain();
     const { home, workspace } = this.#places;
     const root = this.#repository?.root ?? workspace;
-    const extra = [...storesOf(credentials, home, process.env), ...(canWrite && root !== workspace ? [root] : [])];
+    const stores = this.#unlessHidden(storesOf(credentials, home, process.env));
+    const extra = [...stores, ...(canWrite && root !== workspace ? [root] : [])];
     return { ...this.plain(), writable: [...this.#writable, ...extra] };
+  }
+
+  /** What the settings hide has no exceptions. */
+  #unlessHidden(paths: string[]): string[] {
+    return paths.filter((path) => !this.#places.hidden.some((place) => isWithin(place, path)));
   }
 
   /** What ought to be hidden and is not, because Landlock cannot close a path inside a writable folder. */

@@ -82,19 +82,21 @@ export class Tripwire {
   /** Nobody can be asked any more, and Pi may be about to load what `.pi` holds. */
   async close(isQuitting: boolean): Promise<void> {
     this.#isClosing = true;
-    await this.#looking;
-    await this.look();
+    await this.#looking?.catch(() => {});
+    await this.#lookOrWarn();
     if (this.#baseline && this.#timer && !isQuitting) inTransit.set(this.#gate.site.workspace, this.#baseline);
     else this.#baseline?.recording.dispose();
     this.#disarm();
   }
 
   #arm(): void {
-    const { ctx } = this.#gate;
-    const lookIfIdle = (): void => {
-      if (ctx.isIdle()) this.look().catch((error) => this.#gate.warnOnce(messageOf(error)));
-    };
-    this.#timer ??= setInterval(lookIfIdle, LOOK_EVERY_MS).unref();
+    this.#timer ??= setInterval(() => this.#gate.ctx.isIdle() && this.#lookOrWarn(), LOOK_EVERY_MS).unref();
+  }
+
+  #lookOrWarn(): Promise<void> {
+    return this.look().catch((error) =>
+      this.#gate.warnOnce(`hooks and .pi could not be compared: ${messageOf(error)}`),
+    );
   }
 
   #disarm(): void {
