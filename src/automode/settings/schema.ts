@@ -14,7 +14,10 @@ function between(least: number, most: number, fallback: number, kind: typeof z.n
   return z._default(kind(message).check(z.gte(least, message), z.lte(most, message)), fallback);
 }
 
-const path = text.check(z.regex(/^[^*\0]+$/, "must be a plain path, which covers all below it, not a pattern"));
+const path = text.check(
+  z.trim(),
+  z.regex(/^[^*\0]+$/, "must be a plain path, which covers all below it, not a pattern"),
+);
 
 const rule = z.pipe(
   z.strictObject(
