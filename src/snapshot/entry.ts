@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { chmodSync, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { decodeName, onDisk } from "../common/file-names.ts";
 import { attempt } from "../common/files.ts";
 
@@ -40,6 +40,10 @@ export function ancestorsOf(path: string): string[] {
 
 export const statsOf = (file: string): Stats | undefined =>
   attempt(() => lstatSync(onDisk(file), { throwIfNoEntry: false }));
+
+/** False if that is not allowed. */
+export const setMode = (file: string, mode: number): boolean =>
+  attempt(() => chmodSync(onDisk(file), mode) ?? true) ?? false;
 
 /** Tells whether only real folders lie above a path. What lies beyond a link is another file. */
 export function reachability(root: string): (path: string) => boolean {

@@ -5,7 +5,8 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { pidExists, stateDirectory } from "../common/files.ts";
+import { stateDirectory } from "../common/files.ts";
+import { hasEnded } from "../common/liveness.ts";
 import { namesIn } from "./entry.ts";
 
 export const storeFolder = (): string => stateDirectory("snapshots", "v1");
@@ -29,10 +30,12 @@ export const archiveName = (): string => `${Date.now()}-${process.pid}-${Math.ra
 /** Newest first. */
 export const archivesIn = (workspace: string): string[] =>
   namesIn(workspace)
-    .filter((name) => /^\d+-\d+-\w*$/.test(name))
+    .filter((name) => /^\d{13}-\d+-\w*$/.test(name))
     .sort()
     .reverse()
     .map((name) => join(workspace, name));
 
-export const isInUse = (archive: string): boolean =>
-  existsSync(join(archive, OPEN)) && pidExists(Number(basename(archive).split("-")[1]));
+export function isInUse(archive: string): boolean {
+  const [madeAt = 0, pid = 0] = basename(archive).split("-").map(Number);
+  return existsSync(join(archive, OPEN)) && !hasEnded(pid, new Date(madeAt).toISOString());
+}

@@ -21,6 +21,8 @@ interface Folder {
 /** Which paths a tree has: all that git does not ignore, and git's own files. It reads no file's content. */
 export class Listing {
   readonly repositories: Repositories;
+  /** Settles once the next `refresh` will know all that git tracks. */
+  caughtUp: Promise<unknown> = Promise.resolve();
   readonly #root: string;
   readonly #watcher: Watcher | undefined;
   readonly #rest: (() => Promise<unknown>) | undefined;
@@ -29,7 +31,7 @@ export class Listing {
   /** Folders with a `.git` that git has been asked about, or will be next. */
   readonly #asked = new Set<string>();
   #toLearn: string[] = [];
-  #forced: Promise<string[][]> | undefined;
+  #newlyTracked: string[] = [];
   #seen: Sightings = new Map();
   #count = 0;
 
@@ -42,7 +44,7 @@ export class Listing {
 
   /** Looks at the touched paths, or at everything. For a folder, true means all beneath it too. */
   async refresh(touched: Map<string, boolean>, everything: boolean): Promise<Sightings> {
-    if (this.#forced) for (const path of (await this.#forced).flat()) touched.set(path, true);
+    for (const path of this.#newlyTracked.splice(0)) touched.set(path, true);
     this.#followGit(touched, everything);
     for (const top of this.#tops()) if (everything || this.#isAdrift(top)) touched.set(top, true);
     const seen: Sightings = new Map();
@@ -78,17 +80,22 @@ export class Listing {
       else continue;
       touched.set(parentOf(path), true);
     }
-    const staged: string[] = [];
     for (const [top, repository] of everything || touched.size > 0 ? known : []) {
       const [was, now] = [repository.stamps, stampsOf(repository)];
       repository.stamps = now;
-      if (now.index !== was.index) staged.push(top);
+      if (now.index !== was.index) this.#readIndexSoon(top);
       if (now.exclude === was.exclude) continue;
       this.#asked.delete(top);
       touched.set(top, true);
     }
-    // Reading the index is slow, and what was just staged is safe in git's objects, so the answer can wait a call.
-    this.#forced = staged.length > 0 ? Promise.all(staged.map((top) => this.repositories.findForced(top))) : undefined;
+  }
+
+  /** Reading it is slow, and what was just staged is safe in git's objects, so the answer can wait for the next call. */
+  #readIndexSoon(top: string): void {
+    this.caughtUp = this.caughtUp.then(async () => {
+      const news = await this.repositories.findForced(top);
+      this.#newlyTracked = this.#newlyTracked.concat(news);
+    });
   }
 
   *#visitAll(touched: Map<string, boolean>): Steps {

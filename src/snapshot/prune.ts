@@ -1,10 +1,10 @@
-import { existsSync, renameSync, rmdirSync, type Stats, unlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmdirSync, type Stats, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onDisk } from "../common/file-names.ts";
 import { attempt } from "../common/files.ts";
 import { namesIn, statsOf } from "./entry.ts";
-import { ARMED, archivesIn, isInUse, POINTS, POOL, storeFolder, TREE } from "./layout.ts";
+import { ARMED, archivesIn, isInUse, POINTS, POOL, RUNNING, storeFolder, TREE } from "./layout.ts";
 import { paced, type Steps } from "./steps.ts";
 
 const BOUNDS = { ageMs: 14 * 24 * 3600_000, bytes: 5 * 2 ** 30 };
@@ -37,10 +37,13 @@ export function* prune({ ageMs, bytes } = BOUNDS): Steps {
   const store = storeFolder();
   const workspaces = namesIn(store).flatMap((name) => (name === POOL ? [] : join(store, name)));
   const kept: { archive: string; usedAt: number }[] = [];
+  const spared = new Set<string | undefined>();
   for (const workspace of workspaces) {
     const archives = archivesIn(workspace);
     // The next Pi reads the newest tree to learn which files it need not hash.
     const newestTree = archives.find((archive) => existsSync(join(archive, TREE)));
+    // A deleted repository's objects may exceed the bound by themselves, just when they are needed most.
+    spared.add(archives.find(holdsLoss));
     for (const archive of archives) {
       const usedAt = (statsOf(join(archive, POINTS)) ?? statsOf(archive))?.mtimeMs ?? 0;
       const useful = archive === newestTree || [POINTS, ARMED].some((name) => existsSync(join(archive, name)));
@@ -55,10 +58,16 @@ export function* prune({ ageMs, bytes } = BOUNDS): Steps {
   const sizes = yield* measure(newestFirst);
   let total = 0;
   for (const [at, archive] of newestFirst.entries()) {
+    if (spared.has(archive)) continue;
     total += sizes[at] as number;
     if (total > bytes && !isInUse(archive)) drop(archive);
   }
   if (total > bytes) yield* sweep(workspaces);
+}
+
+function holdsLoss(archive: string): boolean {
+  const wasCutShort = existsSync(join(archive, RUNNING)) && !isInUse(archive);
+  return wasCutShort || attempt(() => readFileSync(join(archive, POINTS)).includes('"kind":"loss"')) === true;
 }
 
 /** In one step, so that nobody lists a point whose content is half gone. */

@@ -15,7 +15,7 @@ import { attempt, errorCode } from "../common/files.ts";
 import { messageOf, shellQuote, visibleLine } from "../common/text.ts";
 import { Archive } from "./archive.ts";
 import { hashFile, saveContent } from "./content.ts";
-import { absolute, ancestorsOf, childOf, describe, type Entry, isSame, namesIn, parentOf } from "./entry.ts";
+import { absolute, ancestorsOf, childOf, describe, type Entry, isSame, namesIn, parentOf, setMode } from "./entry.ts";
 import { contentFile } from "./git-files.ts";
 import { addPoint, Journal } from "./journal.ts";
 import { archiveName, KEPT } from "./layout.ts";
@@ -144,7 +144,7 @@ class Job {
 
   end(): void {
     for (const path of [...this.#finalModes.keys()].sort().reverse()) {
-      attempt(() => chmodSync(onDisk(this.#file(path)), this.#finalModes.get(path) as number));
+      setMode(this.#file(path), this.#finalModes.get(path) as number);
     }
     this.#archive.close();
   }
@@ -166,11 +166,10 @@ class Job {
 
   /** A command may have taken away the owner's own permissions. */
   #unlock(path: string, found: Entry): void {
-    const file = onDisk(this.#file(path));
+    const file = this.#file(path);
     const needed = found.type === "folder" ? 0o7 : 0o4;
-    if (attempt(() => accessSync(file, needed) ?? true)) return;
-    if (!attempt(() => chmodSync(file, found.mode | (needed << 6)) ?? true)) return;
-    this.#finalModes.set(path, found.mode);
+    const isOpen = attempt(() => accessSync(onDisk(file), needed) ?? true);
+    if (!isOpen && setMode(file, found.mode | (needed << 6))) this.#finalModes.set(path, found.mode);
   }
 
   #clear(folder: string): void {
@@ -185,7 +184,7 @@ class Job {
     const keptIn = this.#archive.place(KEPT);
     const copy = join(keptIn, path);
     mkdirSync(onDisk(dirname(copy)), { recursive: true });
-    create(copy, path, found, this.#archive);
+    create(copy, path, { ...found, mode: found.mode | 0o400 }, this.#archive);
     this.result.keptIn = keptIn;
   }
 

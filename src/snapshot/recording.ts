@@ -14,6 +14,7 @@ import {
   isUntouched,
   namesIn,
   reachability,
+  setMode,
 } from "./entry.ts";
 import { contentFile } from "./git-files.ts";
 import { ARMED, archivesIn, BASELINE, isInUse, OBJECTS, workspaceFolder } from "./layout.ts";
@@ -158,7 +159,11 @@ export class Recording {
       const isFolder = entry?.type === "folder";
       if (this.#baseline.has(path) || (entry && path && (includes?.(path, isFolder) ?? true))) found.set(path, entry);
       if (!isFolder || !(path === "" || (enters?.(path) ?? true))) return;
-      for (const name of namesIn(absolute(root, path))) visit(childOf(path, name));
+      const file = absolute(root, path);
+      // Closing a folder must not hide what was put into it.
+      const opened = (entry.mode & 0o500) !== 0o500 && setMode(file, entry.mode | 0o500);
+      for (const name of namesIn(file)) visit(childOf(path, name));
+      if (opened) setMode(file, entry.mode);
     };
     const isReachable = reachability(root);
     for (const paths of [this.#paths, also, this.#baseline.keys()]) {

@@ -139,13 +139,14 @@ export class Tracker {
     return `${reason} (${path}${unsaved.size > 1 ? ` and ${plural(unsaved.size - 1, "other file")}` : ""})`;
   }
 
-  /** One at a time. A new archive is begun only where a command is about to start. */
-  #whenCurrent<Result>(mayRenew: boolean, use: (run: Run) => Result | Promise<Result>): Promise<Result> {
+  /** One at a time. Work that can wait is done only where a command is about to start. */
+  #whenCurrent<Result>(isStart: boolean, use: (run: Run) => Result | Promise<Result>): Promise<Result> {
     const result = this.#queue.then(async () => {
       this.#ended.signal.throwIfAborted();
       if (this.#failure && Date.now() - this.#failure.at < RETRY_MS) throw this.#failure.error;
-      if (this.#run && mayRenew && isWornOut(this.#run)) this.#endRun();
+      if (this.#run && isStart && isWornOut(this.#run)) this.#endRun();
       const run = this.#run ?? this.#beginRun();
+      if (isStart) await run.listing.caughtUp;
       await this.#update(run).catch((error) => {
         this.#endRun();
         this.#failure = { error, at: Date.now() };

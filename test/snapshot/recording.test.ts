@@ -69,6 +69,23 @@ test("records only what is selected, outside the root too", () => {
   expect(recording.changes()).toEqual([]);
 });
 
+test("puts back what its owner may no longer read or write", () => {
+  // Root is not bound by modes, so the script gives that up.
+  const script = `const { Recording } = await import("${repository}/src/snapshot/recording.ts");
+    const { execSync } = await import("node:child_process");
+    if (process.getuid() === 0) process.setuid(65534);
+    const sh = (command) => execSync(command, { encoding: "utf8" });
+    const root = process.env.XDG_STATE_HOME = sh("mktemp -d").trim();
+    process.chdir(root);
+    sh("umask 022; mkdir -p test/in; echo rail >test/in/a");
+    const recording = new Recording({ root, paths: ["test"] });
+    sh("echo changed >test/in/a; echo new >test/in/b; chmod 0 test/in/a test/in test");
+    const { failed, keptIn } = recording.putBack(recording.changes(), "test");
+    console.log(failed.length, sh("stat -c %a test test/in test/*/*; cat test/in/a " + keptIn + "/test/in/*; rm -r " + root));`;
+  const output = String(execFileSync(process.execPath, ["--input-type=module", "-e", script]));
+  expect(output.trim().split(/\s+/)).toEqual(["0", "755", "755", "644", "rail", "changed", "new"]);
+});
+
 test("a killed process leaves its baseline to the next, once", () => {
   using box = createSandbox({ git: false, files: { "test/a": "rail" } });
   const selection = { root: box.workspace, paths: ["test"] };

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { listPoints } from "../../src/snapshot/journal.ts";
+import { addPoint, listPoints } from "../../src/snapshot/journal.ts";
 import { storeFolder } from "../../src/snapshot/layout.ts";
 import { prune } from "../../src/snapshot/prune.ts";
 import { compareWithPoint, restore } from "../../src/snapshot/restore.ts";
@@ -49,6 +49,27 @@ test("is private, shares equal content, and drops the oldest for size and age bu
   await restoreAll(listPoints(box.workspace)[0]);
   expect(fs.readFileSync(box.path("shared")).equals(Buffer.alloc(2 * MIB + 1, "s"))).toBe(true);
   live.release();
+});
+
+test("the latest loss outlasts the bound on size", async () => {
+  for (const label of ["a", "b"]) {
+    (await session(label)).release();
+    addPoint({ ...listPoints(box.workspace)[0], kind: "loss", label: `lost to ${label}`, only: ["own"] });
+  }
+  (await session("c")).release();
+  finish(prune({ ageMs: Infinity, bytes: 0 }));
+  expect(labels()).toEqual(["lost to b", "b"]);
+});
+
+test("copies git's objects when the store is on another file system", async () => {
+  using elsewhere = fs.mkdtempDisposableSync("/dev/shm/pi-tether-");
+  vi.stubEnv("XDG_STATE_HOME", elsewhere.path);
+  box.write("clean", "clean");
+  for (const args of ["init -q", "add -A", "commit -qm first", "gc -q"]) box.git(...args.split(" "));
+  (await session("a")).release();
+  fs.rmSync(box.workspace, { recursive: true });
+  await restoreAll(listPoints(box.workspace)[0]);
+  expect([box.read("clean"), box.git("fsck"), box.git("status", "-s")]).toEqual(["clean", "", "?? own\n"]);
 });
 
 test("links git's objects, and does not copy what they hold", async () => {

@@ -28,6 +28,7 @@ export class Undo {
   readonly #saved = new WeakMap<object, Saved>();
   /** Since the last call ended, while a job is alive. */
   #background: Saved | undefined;
+  #running: Point | undefined;
   #losses: string[] = [];
 
   static async open({ workspace, home }: Pick<Places, "workspace" | "home">): Promise<Undo> {
@@ -59,7 +60,9 @@ export class Undo {
   /** If Pi dies before `finish`, the next `--undo last` still knows which command was running. */
   begin(call: object): void {
     const saved = this.#saved.get(call);
-    if (saved?.writing.decision.unread) noteRunning(saved.point, true);
+    if (!saved?.writing.decision.unread) return;
+    this.#running = saved.point;
+    noteRunning(saved.point, true);
   }
 
   /** Resolves to a line for each loss that has not been told yet. */
@@ -67,7 +70,8 @@ export class Undo {
     const saved = this.#saved.get(call);
     const { writing } = saved ?? this.#background ?? {};
     if (saved?.writing.tool === "bash") await this.#lookForLoss(saved, "This command");
-    if (saved?.writing.decision.unread) noteRunning(saved.point, false);
+    if (this.#running) noteRunning(this.#running, false);
+    this.#running = undefined;
     await this.#settleBackground();
     if (jobsAlive && writing) {
       const job = { tool: "background jobs", subject: "", decision: { unread: true, destroys: [] } };
