@@ -1,4 +1,5 @@
 import ignore, { type Ignore } from "ignore";
+import { encodeName } from "../common/file-names.ts";
 import { parentOf } from "./entry.ts";
 
 export interface RuleSource {
@@ -18,7 +19,7 @@ export class IgnoreRules {
   }
 
   ignores(path: string, isFolder: boolean): boolean {
-    return this.#matcher(parentOf(path))?.ignores(isFolder ? `${path}/` : path) ?? false;
+    return this.#matcher(parentOf(path))?.ignores(byteWise(isFolder ? `${path}/` : path)) ?? false;
   }
 
   /** For when an ignore file has changed. */
@@ -32,13 +33,19 @@ export class IgnoreRules {
     let matcher = isTop || folder === "" ? undefined : this.#matcher(parentOf(folder));
     const lines = texts.flatMap((text) => text?.split(/\r?\n/) ?? []).filter((line) => /^(?!#).*\S/.test(line));
     if (lines.length > 0) {
-      const own = lines.map((line) => rebase(line, folder));
+      const own = lines.map((line) => byteWise(rebase(line, folder)));
       matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(matcher ? [matcher, ...own] : own);
     }
     this.#matchers.set(folder, matcher);
     return matcher;
   }
 }
+
+/** To git, `?` is one byte. The bytes past ASCII are spelled as letters, so that none is taken for a space. */
+const byteWise = (text: string): string =>
+  text.replace(/\P{ASCII}+/gu, (run) =>
+    Array.from(encodeName(run), (byte) => String.fromCharCode(0x100 + byte)).join(""),
+  );
 
 /** A folder's pattern as the root would write it, so that one matcher weighs all the files in git's order. */
 function rebase(line: string, folder: string): string {

@@ -92,11 +92,25 @@ test("misses nothing when the kernel's queue overflows", async () => {
 
 test("covers what git does not ignore, as rules and the index change", async () => {
   const files = {
-    ".gitignore": "\ufeff*.log\r\nbuild/\r\n/top\r\n!keep.log\r\ndocs/**/gen\r\n\\#hash\r\n",
+    ".gitignore": "\ufeff*.log\r\nbuild/\r\n/top\r\n!keep.log\r\ndocs/**/gen\r\n\\#hash\r\n?\r\nvoilà\r\n",
     "s[u]b/.gitignore": "!build/\n/only\nany\n!*.log\nx/y\n",
   };
   using box = createSandbox({ files });
-  const names = ["a.log", "A.LOG", "keep.log", "build/o", "top", "only", "any", "x/y", "docs/p/gen", "#hash", "mine"];
+  const names = [
+    "a.log",
+    "A.LOG",
+    "keep.log",
+    "build/o",
+    "top",
+    "only",
+    "any",
+    "x/y",
+    "docs/p/gen",
+    "#hash",
+    "mine",
+    "é",
+    "voilà",
+  ];
   for (const folder of ["", "s[u]b/", "s[u]b/in/", "other/"]) for (const name of names) box.write(folder + name, name);
   const { tracker, changedBy } = track(box);
   const expectAgreement = async () => {

@@ -49,9 +49,11 @@ export async function findLoss(changes: Change[], writing: Writing, tracker: Tra
     const names = lost.filter((change) => verbFor(change, root, gitRan) === verb).map(({ path }) => path);
     return names.length > 0 ? `${verb} ${listNames(names)}` : [];
   });
+  const unsaved = lost.filter(({ before }) => before?.type === "file" && !before.held).map(({ path }) => path);
+  const caveat = unsaved.length > 0 ? `. No copy could be saved of ${listNames(unsaved)}` : "";
   const paths = changes.filter(({ path, before }) => (isGitPath(path) ? harm.length > 0 : before));
   return {
-    summary: `destroyed work that git cannot give back: it ${[...deeds, ...harm].join("; ")}`,
+    summary: `destroyed work that git cannot give back: it ${[...deeds, ...harm].join("; ")}${caveat}`,
     paths: paths.map(({ path }) => path),
   };
 }
