@@ -59,7 +59,7 @@ async function appendToSegment(batch: Batch, root: Head): Promise<Entry[]> {
   const { dir, key } = batch;
   const [segments, branch] = [listSegments(dir), currentBranch(dir)];
   const remembered = rememberedSegment(dir, segments, branch);
-  const name = remembered ?? (key && branch ? claimedSegment(dir, segments, branch, key) : undefined);
+  const name = remembered ?? (branch ? claimedSegment(dir, segments, branch, key) : undefined);
   if (name === undefined) return startSegment(batch, root, branch);
   if (!remembered) rememberSegment(dir, name, branch);
   const path = chainPath(dir, name);

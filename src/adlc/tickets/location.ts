@@ -53,8 +53,8 @@ function locateDefaultStore(root: string): StoreLocation {
   const legacy = defaultLegacyStore(root);
   const sharded = shardedBeside(legacy);
   if (!existsSync(legacy.path)) return sharded;
-  if (!existsSync(join(sharded.path, STORE_MARKER))) return legacy;
-  refuseInterruptedChange(root);
+  // Both exist in the middle of a migration, and the legacy one is whole until it goes.
+  if (!existsSync(join(sharded.path, STORE_MARKER)) || pendingTransactions(root).length > 0) return legacy;
   throw new AdlcError("AMBIGUOUS_STORE", `${legacy.path} and ${sharded.path} are both ticket stores: remove one`);
 }
 
