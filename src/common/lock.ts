@@ -47,7 +47,7 @@ const readRecord = (lock: Lock): string => attempt(() => readFileSync(recordPath
 const remove = (lock: Lock): void => rmSync(lock.path, { recursive: true, force: true });
 const ageOf = (lock: Lock): number | undefined => attempt(() => Date.now() - lstatSync(lock.path).mtimeMs);
 
-function tryToTake(lock: Lock, record: string): boolean {
+export function tryToTake(lock: Lock, record: string): boolean {
   mkdirSync(dirname(lock.path), { recursive: true });
   try {
     if (lock.ownerFile) mkdirSync(lock.path);
@@ -70,7 +70,7 @@ async function waitToTake(lock: Lock, record: string): Promise<void> {
   } while (!tryToTake(lock, record));
 }
 
-function isAbandoned(lock: Lock, record: string): boolean {
+export function isAbandoned(lock: Lock, record: string): boolean {
   const owner = attempt(() => JSON.parse(record));
   if (!Number.isInteger(owner?.pid)) return (ageOf(lock) ?? 0) > BLANK_LIMIT_MS;
   return owner.hostname === hostname() ? hasEnded(owner.pid, owner.startedAt) : (ageOf(lock) ?? 0) > FOREIGN_LIMIT_MS;

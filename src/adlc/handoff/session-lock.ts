@@ -1,19 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { hostname } from "node:os";
-import { dirname } from "node:path";
 import * as z from "zod/mini";
-import { attempt, errorCode } from "../../common/files.ts";
 import { hasEnded } from "../../common/liveness.ts";
+import { isAbandoned, tryToTake } from "../../common/lock.ts";
 import { visibleLine } from "../../common/text.ts";
 import { prettyJson } from "../core/canonical.ts";
 import { AdlcError } from "../core/errors.ts";
 import { removeIfAbandoned } from "../core/lock.ts";
 import { sessionPaths } from "./paths.ts";
 import { parseDocument, readSmallFile } from "./records.ts";
-
-/** An owner fills its lock in straight after making it. */
-const BLANK_LIMIT_MS = 5000;
 
 const Owner = z.object({ pid: z.number(), started_at: z.string(), host: z.string(), nonce: z.string() });
 export type Owner = z.infer<typeof Owner>;
@@ -26,9 +22,9 @@ export async function withSessionLock<Value>(dir: string, session: string, work:
   const path = sessionPaths(dir, session).lock;
   const [started_at, nonce] = [new Date().toISOString(), randomBytes(8).toString("hex")];
   const record = prettyJson({ schema: 1, session_id: session, pid: process.pid, started_at, host: hostname(), nonce });
-  if (!create(path, record)) {
-    await removeIfAbandoned({ path }, () => isAbandoned(path));
-    if (!create(path, record)) {
+  if (!tryToTake({ path }, record)) {
+    await removeIfAbandoned({ path }, () => hasLostItsOwner(path));
+    if (!tryToTake({ path }, record)) {
       const holder = visibleLine(JSON.stringify(ownerOf(path) ?? "a process that is just starting"), 300);
       throw new AdlcError("SESSION_LOCKED", `Another handoff of this session holds ${path}: ${holder}`, 2);
     }
@@ -40,20 +36,9 @@ export async function withSessionLock<Value>(dir: string, session: string, work:
   }
 }
 
-function create(path: string, record: string): boolean {
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeFileSync(path, record, { flag: "wx" });
-    return true;
-  } catch (error) {
-    if (errorCode(error) === "EEXIST") return false;
-    throw error;
-  }
-}
-
-function isAbandoned(path: string): boolean {
+function hasLostItsOwner(path: string): boolean {
   const owner = ownerOf(path);
-  return owner ? isDeadHere(owner) : Date.now() - (attempt(() => lstatSync(path).mtimeMs) ?? Infinity) > BLANK_LIMIT_MS;
+  return owner ? isDeadHere(owner) : isAbandoned({ path }, "");
 }
 
 /** Removes a lock whose every field the caller has named, and whose owner is provably gone. */
