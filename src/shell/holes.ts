@@ -1,4 +1,4 @@
-import type { Hole, Reading } from "./types.ts";
+import type { Hole, Invocation, Reading } from "./types.ts";
 
 // A hole is NUL, which no shell word can contain, and one character that numbers it. Being part of the string, it
 // survives slicing, joining and a second parse by `eval` or `sh -c`.
@@ -38,3 +38,17 @@ export function alternativesOf(reading: Reading, word: string): string[] {
   }
   return spellings;
 }
+
+/** The commands whose output went into the words. */
+export const originsOf = (reading: Reading, words: readonly string[]): Invocation[] =>
+  words.flatMap((word) => holesIn(reading, word).flatMap((hole) => hole.from ?? []));
+
+/** One word that stands for any of these. */
+export function oneOf(reading: Reading, words: readonly string[], source: string): string {
+  if (words.every((word) => word === words[0])) return words[0] ?? "";
+  const candidates = [...new Set(words.flatMap((word) => alternativesOf(reading, word)))];
+  return addHole(reading, { source, candidates, from: [...new Set(originsOf(reading, words))] });
+}
+
+/** The glob that covers whatever one name the holes may turn out to be. */
+export const holesAsStars = (word: string): string => word.replace(/(?:\0.)+/gs, "*");

@@ -1,6 +1,24 @@
+import { messageOf } from "../common/text.ts";
+import { isKnown } from "./holes.ts";
+import { LIMITS, LimitReached, Reader } from "./reader.ts";
+import { NO_VARIABLES, newShell } from "./scope.ts";
+import { walkUncalledFunctions } from "./simple-command.ts";
 import type { Reading, ReadOptions } from "./types.ts";
+import { walkText } from "./walk.ts";
 
-export function readCommand(command: string, _options: ReadOptions): Reading {
-  const unknowns: Reading["unknowns"] = [{ kind: "command", text: command, detail: "it was not read" }];
-  return { invocations: [], effects: [], worktreeChanges: [], inlineCode: [], executions: [], unknowns, holes: [] };
+/** What a bash command would do, as far as its text says. Nothing is run, and no input makes it throw. */
+export function readCommand(command: string, options: ReadOptions): Reading {
+  const reader = new Reader(options);
+  try {
+    if (command.length > LIMITS.characters) throw new LimitReached("it is longer than 2 MiB");
+    if (!isKnown(command)) throw new LimitReached("it contains a NUL character");
+    const frame = { reader, source: command };
+    const { scope } = walkText(frame, newShell(options.cwd, NO_VARIABLES), command);
+    walkUncalledFunctions(frame, scope);
+  } catch (error) {
+    // A stack or a string that overflows is a limit too.
+    const text = command.slice(0, 200).replaceAll("\0", "\\0");
+    reader.reading.unknowns.push({ kind: "limit", text, detail: messageOf(error) });
+  }
+  return reader.reading;
 }

@@ -14,3 +14,6 @@ export const isReadOnly = (reading: Reading): boolean =>
   !runsUnreadCode(reading) &&
   !reading.effects.some(changesPath) &&
   !reading.invocations.some((invocation) => invocation.mutates);
+
+/** A pager or an editor that does nothing. */
+export const isInertHelper = (command: string): boolean => /^(?:cat|less|true|false|:|)$/.test(command);

@@ -24,9 +24,10 @@ export interface Stream {
 
 /** One simple command. A wrapper (`env`, `xargs`, `sh -c`) is listed, and then what it runs. */
 export interface Invocation {
-  /** The file name of `argv[0]`. Empty for a bare assignment or redirect. */
+  /** The file name of `argv[0]`. Empty for the shell opening the files of redirects. */
   program: string;
   argv: readonly string[];
+  /** Where it runs: for git, after `-C`. */
   cwd: string;
   /** Variables that the command line set for it. */
   env: ReadonlyMap<string, string>;
@@ -41,6 +42,8 @@ export interface Invocation {
   wrapper: boolean;
   /** It may change files beyond those that its effects name, as `git commit` or `tar -x` does. */
   mutates: boolean;
+  /** Its output goes to a pipe, a file or a substitution, and not to whoever ran the command. */
+  captured: boolean;
 }
 
 /** `list` sees names only, `create` never replaces content, and `move` is the source of a rename. */
@@ -52,6 +55,8 @@ export interface PathEffect {
   path: string;
   /** It applies to everything below the path too. */
   recursive: boolean;
+  /** A removal that takes only what is empty, as `rmdir` does. */
+  onlyEmpty?: boolean;
   by: Invocation;
 }
 

@@ -1,0 +1,35 @@
+import { type Stats, statSync } from "node:fs";
+import { posix } from "node:path";
+import { attempt, readText, resolveExisting } from "../common/files.ts";
+import { alternativesOf, isKnown } from "./holes.ts";
+import type { Reading } from "./types.ts";
+
+export const statOf = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
+
+/** A settings file's text. Anything but a regular file could block the reader. */
+export function readSmallFile(path: string): string | undefined {
+  const stats = statOf(path);
+  return stats?.isFile() && stats.size < 2 ** 22 ? attempt(() => readText(path)) : undefined;
+}
+
+export const isWithin = (path: string, folder: string): boolean =>
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
+
+export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** The absolute paths that a word may mean. One that starts with a hole may be anywhere, and stays as it is. */
+export function pathsOf(reading: Reading, cwd: string, word: string, logical = false): string[] {
+  return alternativesOf(reading, word).flatMap((spelling) => {
+    const anchored = spelling[0] === "/" || !isKnown(spelling.slice(0, 1));
+    const paths = anchored ? [spelling] : alternativesOf(reading, cwd).map((folder) => `${folder}/${spelling}`);
+    return paths.map((path) => (path[0] === "/" ? normalize(path, logical) : path));
+  });
+}
+
+/** The kernel takes `..` from where a link leads, while `cd` takes it from the spelling. */
+function normalize(path: string, logical: boolean): string {
+  if (!/\/\.{0,2}(?:\/|$)/.test(path)) return path;
+  const end = logical || path.length > 4096 ? -1 : `${path}/`.lastIndexOf("/../");
+  const above = end > 0 && isKnown(path) ? resolveExisting(path.slice(0, end)) + path.slice(end) : path;
+  return posix.resolve(above);
+}

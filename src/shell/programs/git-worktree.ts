@@ -1,0 +1,108 @@
+import type { Arguments } from "../arguments.ts";
+import type { Call } from "../call.ts";
+import { worktreeRoot } from "../git-repository.ts";
+import { isGlob } from "../glob.ts";
+import { isKnown } from "../holes.ts";
+import { statOf } from "../paths.ts";
+import { isAmong } from "../tables.ts";
+import type { WorktreeChange } from "../types.ts";
+
+type Change = Pick<WorktreeChange, "source" | "discards"> & { pathspecs?: readonly string[] };
+type Reads = (args: Arguments, call: Call) => Change | undefined;
+
+const forces = (args: Arguments): boolean => args.has("-f --discard-changes") || args.hasAbbreviated("--force", 5);
+
+/** Git takes a lone operand as a revision if there is one of that name. A file by that name, or its looks, must decide here. */
+function looksLikePath(call: Call, word: string): boolean {
+  if (!isKnown(word)) return call.paths(word).some((path) => isKnown(path) && path.includes("**"));
+  if (isGlob(word) || /^[.:/]|\/$/.test(word)) return true;
+  return /\.[a-z]{1,5}$/.test(word.replace(/\.x$/, "")) || call.paths(word).some((path) => statOf(path));
+}
+
+const checkout: Reads = (args, call) => {
+  const { operands, beforeDashes } = args;
+  const [first] = operands;
+  const branches = args.has("-b -B --orphan -t --track --detach");
+  const split = beforeDashes ?? (first !== undefined && !branches && looksLikePath(call, first) ? 0 : 1);
+  const pathspecs = operands.slice(split);
+  const source = split > 0 ? first : undefined;
+  // Taking a side is how a conflict is resolved.
+  if (pathspecs.length > 0) return { source, pathspecs, discards: args.has("--ours --theirs") ? undefined : "tracked" };
+  if (forces(args) || args.has("-p --patch --pathspec-from-file")) return { source, discards: "tracked" };
+  return source === undefined ? undefined : { source };
+};
+
+const bringsIn: Reads = ({ operands }) => ({ source: operands[0] });
+
+const sequencer: Reads = (args, call) =>
+  args.has("--quit --edit-todo --show-current-patch") ? undefined : bringsIn(args, call);
+
+const WORKTREE_CHANGES: Record<string, Reads> = {
+  checkout,
+  switch: (args, call) =>
+    forces(args)
+      ? { source: args.operands[0], discards: "tracked" }
+      : args.operands[0]
+        ? bringsIn(args, call)
+        : undefined,
+  restore(args) {
+    if (args.has("-S --staged") && !args.has("-W --worktree")) return undefined;
+    const discards = args.has("--ours --theirs") ? undefined : "tracked";
+    return { source: args.value("-s --source"), pathspecs: args.operands, discards };
+  },
+  reset(args, call) {
+    if (args.hasAbbreviated("--hard")) return { source: args.operands[0], discards: "tracked" };
+    return args.has("--merge --keep") ? bringsIn(args, call) : undefined;
+  },
+  clean(args) {
+    if (args.has("-n") || args.hasAbbreviated("--dry-run", 3)) return undefined;
+    const discards = args.has("-X") ? "ignored" : args.has("-x") ? "untracked-and-ignored" : "untracked";
+    return { pathspecs: args.operands.length > 0 ? args.operands : ["."], discards };
+  },
+  stash({ operands, beforeDashes }) {
+    const verb = beforeDashes === 0 ? undefined : operands[0];
+    if (isAmong(verb, "list show drop clear create store")) return undefined;
+    return { pathspecs: verb === "push" ? operands.slice(1) : verb === undefined ? operands : [] };
+  },
+  "checkout-index": (args) => ({
+    pathspecs: args.operands,
+    discards: forces(args) && !args.has("--prefix") ? "tracked" : undefined,
+  }),
+  "read-tree": (args) =>
+    args.has("-u") ? { source: args.operands[0], discards: args.has("--reset") ? "tracked" : undefined } : undefined,
+  submodule(args) {
+    if (!args.operands.some((operand) => isAmong(operand, "update deinit"))) return undefined;
+    return { pathspecs: args.operands.slice(1), discards: forces(args) ? "tracked" : undefined };
+  },
+  merge: sequencer,
+  rebase: sequencer,
+  "cherry-pick": sequencer,
+  revert: sequencer,
+  am: () => ({}),
+  pull: () => ({}),
+  bisect: ({ operands }) => (isAmong(operands[0], "log view visualize terms") ? undefined : {}),
+  "sparse-checkout": ({ operands }) => (operands[0] === "list" ? undefined : {}),
+};
+
+/** In a pathspec a star crosses folders, and `:/` is the top of the worktree. */
+export function pathsOfPathspec(call: Call, pathspec: string): string[] {
+  const [, magic = "", rest = ""] = /^(:\([^)]*\)|:[/!^]*)?(.*)$/s.exec(pathspec) ?? [];
+  if (/[!^]|exclude/.test(magic)) return [];
+  const start = /\/|top/.test(magic) ? worktreeRoot(call.cwd) : undefined;
+  return call.paths(rest.replace(/(^|\/)\*(?!\*)(?=[^/]*$)/, "$1**/*") || ".", start);
+}
+
+export function recordWorktreeChange(call: Call, subcommand: string, args: Arguments): void {
+  const change = Object.hasOwn(WORKTREE_CHANGES, subcommand) ? WORKTREE_CHANGES[subcommand]?.(args, call) : undefined;
+  if (!change) return;
+  const { pathspecs = [], source, discards } = change;
+  const paths = pathspecs.flatMap((pathspec) => pathsOfPathspec(call, pathspec));
+  call.reader.reading.worktreeChanges.push({
+    subcommand,
+    directory: call.cwd,
+    paths,
+    source,
+    discards,
+    by: call.invocation,
+  });
+}

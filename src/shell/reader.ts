@@ -1,0 +1,53 @@
+import type { Function as FunctionNode } from "unbash";
+import type { Reading, ReadOptions, Stream } from "./types.ts";
+
+export const LIMITS = { characters: 2 * 2 ** 20, commands: 5000, depth: 64, expanded: 16 * 2 ** 20, holes: 20_000 };
+
+export class LimitReached extends Error {}
+
+/** What one reading has gathered, and what the command has done to files so far. */
+export class Reader {
+  readonly reading: Reading = {
+    invocations: [],
+    effects: [],
+    worktreeChanges: [],
+    inlineCode: [],
+    executions: [],
+    unknowns: [],
+    holes: [],
+  };
+  readonly options: ReadOptions;
+  /** Content that the command wrote, by path. */
+  readonly files = new Map<string, Stream>();
+  /** Symbolic links that the command made, and where they lead. */
+  readonly links = new Map<string, string>();
+  /** Every definition is kept, since a branch may decide which one stands. */
+  readonly functions = new Map<string, { node: FunctionNode; source: string; called: boolean }[]>();
+  /** The functions and package scripts that are being read. */
+  readonly active = new Set<string>();
+  #commands = 0;
+  #expanded = 0;
+  #depth = 0;
+
+  constructor(options: ReadOptions) {
+    this.options = options;
+  }
+
+  countCommand(): void {
+    if (++this.#commands > LIMITS.commands) throw new LimitReached(`it runs more than ${LIMITS.commands} commands`);
+  }
+
+  countText(length: number): void {
+    this.#expanded += length;
+    if (this.#expanded > LIMITS.expanded || this.reading.holes.length > LIMITS.holes) {
+      throw new LimitReached("it expands to too much text");
+    }
+  }
+
+  nested<Result>(step: () => Result): Result {
+    if (++this.#depth > LIMITS.depth) throw new LimitReached(`it is nested more than ${LIMITS.depth} deep`);
+    const result = step();
+    this.#depth--;
+    return result;
+  }
+}
