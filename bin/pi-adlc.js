@@ -1,4 +1,7 @@
 #!/usr/bin/env node
-import { main } from "../dist/adlc-cli.js";
+import { requireNode } from "./require-node.js";
 
-process.exitCode = await main(process.argv.slice(2));
+requireNode("pi-adlc");
+void import("../dist/adlc-cli.js").then(async ({ main }) => {
+  process.exitCode = await main(process.argv.slice(2));
+});

@@ -1,0 +1,47 @@
+import { defaultFence } from "../../automode/fence/default-fence.ts";
+import { attempt } from "../../common/files.ts";
+import { messageOf } from "../../common/text.ts";
+import { findPi, loadPi } from "../../host/find-pi.ts";
+import { capabilities } from "../../supervisor/capabilities.ts";
+import { takeAgentDir } from "../agent-dir.ts";
+import { verifyHeadlessly } from "./headless.ts";
+import { type Findings, formatReport, reportOn } from "./report.ts";
+import { tryContainment, tryFence } from "./trials.ts";
+
+export async function check(args: string[]): Promise<void> {
+  const json = args.includes("--json");
+  try {
+    const report = reportOn(await investigate(args.filter((arg) => arg !== "--check" && arg !== "--json")));
+    console.log(json ? JSON.stringify(report) : formatReport(report));
+    process.exitCode = report.ok ? 0 : 1;
+  } catch (error) {
+    if (json) console.log(JSON.stringify({ ok: false, error: messageOf(error) }));
+    throw error;
+  }
+}
+
+async function investigate(args: string[]): Promise<Findings> {
+  const { agentDir, rest } = takeAgentDir(args);
+  const pi = await findPi();
+  const piModule = await loadPi(pi);
+  const flags = piModule.parseArgs(rest);
+  const mistake =
+    flags.diagnostics[0]?.message ?? [...flags.unknownFlags.keys()].map((name) => `Unknown option: --${name}`)[0];
+  if (mistake) throw new Error(mistake);
+  const session = await verifyHeadlessly(piModule, flags);
+
+  const { backend, reason, pidfd, closeRange, containment, fence } = capabilities();
+  // Settings that are not valid are reported with the gate, and must not hide what the kernel can do.
+  const walls = attempt(() => defaultFence({ agentDir, workspace: process.cwd() })) ?? { writable: [] };
+  const [containmentError, fenceError] = await Promise.all([
+    tryContainment(containment),
+    fence.available ? tryFence(walls, fence.scopesSignals) : undefined,
+  ]);
+  return {
+    pi: { version: pi.version, path: pi.root },
+    ...session,
+    backend: { name: backend, reason, pidfd, closeRange },
+    containment: { reach: containment, proved: containmentError === undefined, error: containmentError },
+    fence: { ...fence, proved: fence.available && fenceError === undefined, error: fenceError },
+  };
+}

@@ -1,0 +1,98 @@
+import { visibleLine } from "../../common/text.ts";
+import type { Capabilities } from "../../supervisor/capabilities.ts";
+import type { Containment } from "../../supervisor/types.ts";
+
+/** What --check found. An `error` is a claim that did not hold. */
+export interface Findings {
+  pi: { version: string; path: string };
+  gate: { state: "on" | "off" | "failed"; error?: string | undefined };
+  tools: string[];
+  backend: { name: Capabilities["backend"]; reason?: string | undefined; pidfd: boolean; closeRange: boolean };
+  containment: { reach: Containment; proved: boolean; error?: string | undefined };
+  fence: Capabilities["fence"] & { proved: boolean; error?: string | undefined };
+}
+
+export interface Lack {
+  lack: string;
+  remedy: string;
+}
+
+export type Report = { ok: boolean } & Findings & { lacks: Lack[] };
+
+const REACH: Record<Containment, string> = {
+  tree: "every descendant is stopped",
+  group: "a command's process group is stopped",
+  child: "only a command's first process is stopped",
+};
+
+export function reportOn(findings: Findings): Report {
+  const { gate, containment, fence } = findings;
+  const ok = [gate, containment, fence].every(({ error }) => error === undefined);
+  return { ok, ...findings, lacks: [...gateLacks(findings), ...kernelLacks(findings)] };
+}
+
+function* gateLacks({ gate, containment, fence }: Findings): Generator<Lack> {
+  if (gate.state === "off") {
+    yield {
+      lack: "Automode is Off, so no call is judged or fenced.",
+      remedy: "Turn it on with /automode in a session.",
+    };
+  }
+  if (gate.state === "failed") {
+    const remedy = "Mend the file that the reason names, or else reinstall pi-tether.";
+    yield { lack: "The gate failed verification, so no session will start.", remedy };
+  }
+  if (containment.error !== undefined || fence.error !== undefined) {
+    const remedy = "Run outside the sandbox or emulator that interferes, or report this output as a bug.";
+    yield { lack: "A protection that this machine offers failed when it was tried.", remedy };
+  }
+}
+
+function* kernelLacks({ backend, fence }: Findings): Generator<Lack> {
+  const allow = (linux: string, calls: string): string =>
+    `Use Linux ${linux} or newer, and let a container call ${calls}.`;
+  if (backend.name === "portable") {
+    const lack =
+      "No native back end: a process that leaves its group or outlives a killed Pi is not stopped, " +
+      "and with no fence, code that cannot be read is asked about.";
+    return yield { lack, remedy: nativeRemedy(backend.reason ?? "") };
+  }
+  if (!backend.pidfd) {
+    const lack =
+      "No pidfd: every descendant is still stopped, but one that left its group may get KILL without TERM first.";
+    yield { lack, remedy: allow("5.3", "pidfd_open and pidfd_send_signal") };
+  }
+  if (!backend.closeRange) {
+    yield { lack: "No close_range: descriptors are closed one by one.", remedy: allow("5.9", "close_range") };
+  }
+  if (!fence.available) {
+    const remedy = `${allow("6.2", "landlock_*")} Landlock must be in the kernel's lsm= list.`;
+    yield { lack: "No fence: code that cannot be read is asked about.", remedy };
+  } else if (!fence.scopesSignals) {
+    yield { lack: "A fenced command can signal your other processes.", remedy: "Use Linux 6.12 or newer." };
+  }
+}
+
+function nativeRemedy(reason: string): string {
+  if (reason.includes("PI_TETHER_BACKEND")) return "Unset PI_TETHER_BACKEND.";
+  if (reason.includes("keeper")) return "Make the keeper executable (chmod +x), on a file system not mounted noexec.";
+  if (reason.includes("addon")) return "Install g++, make and python3, then run `npm rebuild` in pi-tether's folder.";
+  return "Run Pi on Linux, with Node.";
+}
+
+export function formatReport({ ok, pi, gate, tools, backend, containment, fence, lacks }: Report): string {
+  const tried = (claim: string, error?: string): string => (error ? `FAILED: ${error}` : `${claim} (proved)`);
+  const rows = {
+    Pi: `${pi.version} (${pi.path})`,
+    Gate: gate.error ? `FAILED: ${gate.error}` : `verified, Automode ${gate.state === "on" ? "On" : "Off"}`,
+    Tools: tools.join(", ") || "none",
+    "Back end": backend.reason ? `${backend.name}: ${backend.reason}` : backend.name,
+    Containment: tried(`${containment.reach}: ${REACH[containment.reach]}`, containment.error),
+    Fence: fence.available ? tried(`Landlock ABI ${fence.abi}`, fence.error) : `none: ${fence.reason}`,
+  };
+  return [
+    ...Object.entries(rows).map(([name, value]) => `${name.padEnd(13)}${visibleLine(value)}`),
+    ...lacks.map(({ lack, remedy }) => `\n! ${lack}\n  ${remedy}`),
+    `\n${ok ? "Check passed." : "Check failed."}`,
+  ].join("\n");
+}

@@ -1,0 +1,36 @@
+// What must be true at each checkpoint. A function here returns what is wrong, or nothing.
+import type { LoadExtensionsResult } from "@earendil-works/pi-coding-agent";
+import type { HealthReceipt } from "../automode/index.ts";
+import { CORE_TOOLS, type ToolPlan } from "./flags.ts";
+
+export const EXTENSION_NAME = "automode";
+
+export function loadFault({ errors, extensions }: LoadExtensionsResult, gateHasHook: boolean): string | undefined {
+  const [failed] = errors;
+  if (failed) return `${failed.path} failed to load: ${failed.error}`;
+  const paths = extensions.map(({ path }) => path);
+  const foreign = paths.filter((path) => !path.startsWith("<inline:"));
+  if (foreign.length > 0) return `other extensions were loaded: ${foreign.join(", ")}`;
+  if (!paths.includes(`<inline:${EXTENSION_NAME}>`)) return "the gate is not among the loaded extensions";
+  return gateHasHook ? undefined : "the gate registered no tool_call hook";
+}
+
+/** Off is healthy. */
+export function receiptFault(health: HealthReceipt | undefined): string | undefined {
+  if (!health) return "the gate sent no health receipt";
+  if (health.error !== undefined) return `the gate reports: ${health.error}`;
+  if (health.initialized !== true) return "the gate did not initialize";
+  if (typeof health.enabled !== "boolean") return "the gate does not say whether it is On or Off";
+  const unguarded = CORE_TOOLS.filter(
+    (name) => !Array.isArray(health.guardedTools) || !health.guardedTools.includes(name),
+  );
+  return unguarded.length > 0 ? `the gate does not guard ${unguarded.join(", ")}` : undefined;
+}
+
+export function toolsFault(active: string[], plan: ToolPlan, bashIsSupervised: boolean): string | undefined {
+  const extra = active.filter((name) => !plan.allowed.includes(name));
+  if (extra.length > 0) return `other tools are active: ${extra.join(", ")}`;
+  const missing = plan.required.filter((name) => !active.includes(name));
+  if (missing.length > 0) return `these tools are not active: ${missing.join(", ")}`;
+  return active.includes("bash") && !bashIsSupervised ? "bash is not the supervised one" : undefined;
+}

@@ -1,0 +1,52 @@
+import type { Args } from "@earendil-works/pi-coding-agent";
+import { visibleLine } from "../common/text.ts";
+
+export const CORE_TOOLS = ["read", "bash", "edit", "write"];
+/** Naming a tool activates it only once it is registered, which ADLC does where there is a ticket store. */
+const ADLC_TOOLS = ["adlc_gate", "adlc_prosecute"];
+const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"];
+
+/** The tools that may be active, and those that must be. */
+export interface ToolPlan {
+  allowed: string[];
+  required: string[];
+}
+
+/** Behind our flags Pi would send a subcommand to the model as a prompt. */
+export function refuseSubcommand([first = ""]: readonly string[]): void {
+  if (!SUBCOMMANDS.includes(first)) return;
+  throw new Error(
+    `"${first}" is a command of Pi's own: run \`pi ${first}\`. To send it as a prompt, put -- before it.`,
+  );
+}
+
+/** Pi lets a later flag win over ours, so one that would widen the session is refused. */
+export function planTools(flags: Args): ToolPlan {
+  if (flags.extensions) {
+    throw new Error(
+      "-e would load code that can bypass the gate. Leave it out, or use plain `pi`, which is not verified.",
+    );
+  }
+  if (flags.projectTrustOverride) {
+    throw new Error(
+      "--approve would let the project's settings and code bypass the gate. Leave it out, or use plain `pi`, which is not verified.",
+    );
+  }
+  const known = [...CORE_TOOLS, ...ADLC_TOOLS];
+  const unknown = flags.tools?.filter((name) => !known.includes(name)) ?? [];
+  if (unknown.length > 0) {
+    throw new Error(
+      `--tools cannot take ${visibleLine(unknown.join(", "))} here. Name some of ${known.join(", ")}, ` +
+        "or take one away with --exclude-tools.",
+    );
+  }
+  const allowed = flags.tools ?? (flags.noTools ? [] : flags.noBuiltinTools ? ADLC_TOOLS : known);
+  return { allowed, required: flags.excludeTools ? [] : allowed.filter((name) => CORE_TOOLS.includes(name)) };
+}
+
+export const guardFlags = ({ allowed }: ToolPlan): string[] => [
+  "--no-extensions",
+  "--no-approve",
+  "--tools",
+  allowed.join(","),
+];

@@ -1,0 +1,38 @@
+import { findPi, loadPi } from "../host/find-pi.ts";
+import { takeAgentDir } from "./agent-dir.ts";
+import { guardFlags, planTools, refuseSubcommand } from "./flags.ts";
+import { offerProjectContent } from "./project-content.ts";
+import { redirectResuming } from "./resume-hint.ts";
+import { type LaunchOptions, Verifier } from "./verifier.ts";
+
+/** Runs the operator's Pi in this process, with Pi's own arguments. It takes over the process, so call it once. */
+export async function launch(args: readonly string[], options: LaunchOptions = {}): Promise<void> {
+  const { rest } = takeAgentDir(args);
+  refuseSubcommand(rest);
+  const piModule = await loadPi(await findPi());
+  const flags = piModule.parseArgs(rest);
+  const tools = planTools(flags);
+  const extensionFactories = new Verifier(piModule, tools, options).extensions((pi) => {
+    offerProjectContent(pi, piModule, flags);
+    redirectResuming(pi);
+  });
+  actAsPi();
+  await piModule.main([...guardFlags(tools), ...rest], { extensionFactories });
+}
+
+/** What Pi's own program does before `main`, and what it leaves undone. */
+function actAsPi(): void {
+  // A title also hides the arguments, such as --api-key, from `ps`.
+  process.title = "pi-automode";
+  Object.assign(process.env, { PI_CODING_AGENT: "true", AI_AGENT: "pi" });
+  process.emitWarning = () => {};
+  // With this token a terminal that restarts would bring the session back in plain `pi`.
+  delete process.env.OSC7577_TOKEN;
+  // Pi shuts down in order on SIGTERM, but dies on SIGINT without stopping its commands.
+  process.on("SIGINT", () => {
+    process.once("exit", () => {
+      process.exitCode = 130;
+    });
+    process.kill(process.pid, "SIGTERM");
+  });
+}
