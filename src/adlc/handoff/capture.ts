@@ -16,6 +16,7 @@ const CLOSING = "END-UNTRUSTED>>>";
 const NONE = "_none_";
 const RECENT_ENTRIES = 15;
 const CHURN = 3;
+const EARLIER_REQUESTS = /\*\*First request\*\*\n(.*?)\n\n\*\*Latest requests\*\*\n(.*?)\n\n\*\*Working tree/s;
 
 /** In bytes. Together they stay below the limit of a capture. */
 const ROOM = { ticket: 2000, request: 6000, list: 5000, evidence: 4000, lastWords: 28_000 };
@@ -45,8 +46,8 @@ function describeTicket(dir: string, id: string | null): string {
 }
 
 async function describeState(dir: string, conversation: Conversation | undefined): Promise<string> {
-  const { requests = [], edits = [] } = conversation ?? {};
-  const churned = [...edits].filter(([, count]) => count >= CHURN);
+  const requests = conversation?.requests.flatMap(requestsWithin) ?? [];
+  const churned = [...(conversation?.edits ?? [])].filter(([, count]) => count >= CHURN);
   const parts = {
     "First request": clean(requests[0] ?? "", ROOM.request),
     "Latest requests": clean(requests.slice(1).slice(-3).toReversed().join("\n\n(before that)\n"), ROOM.request),
@@ -58,6 +59,12 @@ async function describeState(dir: string, conversation: Conversation | undefined
   };
   const branch = `- branch: ${clean(currentBranch(dir) ?? "", ROOM.ticket)}`;
   return [branch, ...Object.entries(parts).map(([title, body]) => `**${title}**\n${body}`)].join("\n\n");
+}
+
+/** A session that began with a capture passes on the operator's words in it, and not the capture itself. */
+function requestsWithin(message: string): string[] {
+  const earlier = message.startsWith(bootstrapPrompt("")) && EARLIER_REQUESTS.exec(message);
+  return earlier ? earlier.slice(1).filter((text) => text !== NONE) : [message];
 }
 
 async function describeWorktree(root: string): Promise<string> {

@@ -35,6 +35,7 @@ export function denyMessage({ dir, fill, situation, reasons, hasKey }: Denial): 
     "- Delete the deny state from a terminal of their own, after checking the paths, and start a new session:",
     // The folder is resolved and its entries are not: `rm` then removes a link there, and never what it leads to.
     commandLine(["rm", "-rf", ...[handoffsDirectory, sentinelPath].map((path) => path(resolveExisting(dir)))]),
+    "Each command is one line, however the screen wraps it.",
     "",
     `Reasons: ${visibleLine(reasons.join(", "), 1000)}`,
   ].join("\n");
@@ -59,7 +60,11 @@ function bypassCommand(dir: string, session: string, grant: "bound" | "unbound")
   return commandLine([...program, "handoff", "bypass", "--session", session, ...reason, "--dir", dir, "--write"]);
 }
 
-const commandLine = (words: string[]): string => `    ${words.map(shellQuote).join(" ")}`;
+/** A path is always in quotes: if a narrow screen breaks it in two, its first half must not become a word of `rm`. */
+function commandLine(words: string[]): string {
+  const quoted = words.map(shellQuote).map((word) => (word.startsWith("/") ? `'${word}'` : word));
+  return `    ${quoted.join(" ")}`;
+}
 
 export const protectedPathMessage = (reasons: readonly string[]): string =>
   "Refused by the ADLC handoff gate: this would change the handoff state, which is the operator's alone. " +
