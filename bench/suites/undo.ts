@@ -3,7 +3,10 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, copyFileSync } from "node:fs";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { Undo } from "../../src/automode/undo/undo.ts";
+import { shellQuote } from "../../src/common/text.ts";
 import { Recording } from "../../src/snapshot/recording.ts";
+import { start } from "../../src/supervisor/start.ts";
+import { extensionFlags, PI } from "../../test/support/pi.ts";
 import { createSandbox, type Sandbox } from "../../test/support/sandbox.ts";
 import { checkTarget, printTimings, race } from "../measure.ts";
 
@@ -39,6 +42,25 @@ async function firstSave(box: Sandbox, what: string) {
   return undo;
 }
 
+/** The real Pi on a terminal, until it has drawn the status line. */
+const firstFrame = (box: Sandbox, enabled: boolean) => async () => {
+  box.write(`${box.agentDir}/automode.json`, JSON.stringify({ enabled }));
+  const command = [process.execPath, PI, ...extensionFlags(["automode"])].map(shellQuote).join(" ");
+  const startedAt = performance.now();
+  await using pi = start("script", ["-qfc", `stty rows 40 cols 100; exec ${command}`, "/dev/null"], {
+    cwd: box.workspace,
+    env: box.env,
+    timeoutMs: 20_000,
+    graceMs: 0,
+  });
+  let screen = "";
+  for await (const chunk of pi.stdout) {
+    screen += chunk;
+    if (screen.includes("Automode")) return { ms: performance.now() - startedAt };
+  }
+  throw new Error(`Pi drew no status line: ${screen}`);
+};
+
 for (const files of SIZES) {
   using box = createRepository(files);
   console.log(`\n${files} files`);
@@ -68,6 +90,14 @@ for (const files of SIZES) {
   const [{ median: peerMs }] = Object.values(peer);
   checkTarget("git's checkpoint against ours, 1 file changed", peerMs / ours["1 file changed"].median, { atLeast: 2 });
   undo.close();
+
+  if (files !== SIZES.at(-1)) continue;
+  const frames = await race(
+    { saving: firstFrame(box, true), "Automode Off": firstFrame(box, false) },
+    { rounds: 7, warmUp: 1 },
+  );
+  printTimings(`Pi's first frame in ${files} files`, frames);
+  checkTarget("saving against not saving", frames.saving.median / frames["Automode Off"].median, { atMost: 1.1 });
 }
 
 {

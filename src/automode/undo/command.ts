@@ -5,7 +5,7 @@ import { restore } from "../../snapshot/restore.ts";
 import type { Gate } from "../gate.ts";
 import { inTurn } from "../panel/menu.ts";
 import { describeOutcome, describePoint, type Item, itemsOf, NO_POINTS, nothingToDo, preview } from "./describe.ts";
-import { narrow, type Plan, planRestore, pointsAround, worthListing } from "./points.ts";
+import { narrow, type Plan, planRestore, pointsAround, withFolders, worthListing } from "./points.ts";
 
 const PAGE = 10;
 const [CANCEL, ALL, CHOOSE, MORE] = ["Cancel", "Restore all of it", "Choose files", "More…"];
@@ -31,7 +31,7 @@ export async function runUndoCommand(words: string, gate: Gate | undefined, ctx:
     const plan = narrow(await planRestore(points, name), path ? [path] : [], ctx.cwd);
     if (plan.changes.length === 0) return void ctx.ui.notify(nothingToDo(plan.point), "info");
     const changes = await confirm(plan, select);
-    if (changes.length > 0) await carryOut({ point: plan.point, changes }, gate, ctx);
+    if (changes.length > 0) await carryOut(withFolders(plan, changes), gate, ctx);
   } catch (error) {
     const message = visibleLine(messageOf(error));
     if (ctx.hasUI) ctx.ui.notify(message, "error");

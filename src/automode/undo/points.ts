@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { isWithin, resolveExisting } from "../../common/files.ts";
 import { visibleLine } from "../../common/text.ts";
 import { repositoryAt } from "../../git/repository.ts";
-import { absolute, type Change } from "../../snapshot/entry.ts";
+import { absolute, ancestorsOf, type Change } from "../../snapshot/entry.ts";
 import { listPoints, type Point } from "../../snapshot/journal.ts";
 import { compareWithPoint } from "../../snapshot/restore.ts";
 
@@ -56,5 +56,13 @@ export function narrow({ point, changes }: Plan, paths: readonly string[], cwd: 
     if (within.length === 0) throw new Error(`Point ${point.id} would change nothing at ${visibleLine(wanted)}.`);
     return within;
   });
-  return { point, changes: [...new Set(chosen)] };
+  return withFolders({ point, changes }, chosen);
+}
+
+/** A part of a plan, with the missing folders that it needs, so that those get their own modes back. */
+export function withFolders({ point, changes }: Plan, chosen: readonly Change[]): Plan {
+  const paths = new Set(chosen.map(({ path }) => path));
+  const folders = new Set(chosen.flatMap(({ path, before }) => (before ? ancestorsOf(path) : [])));
+  const isNeeded = ({ path, after }: Change): boolean => folders.has(path) && after?.type !== "folder";
+  return { point, changes: changes.filter((change) => paths.has(change.path) || isNeeded(change)) };
 }

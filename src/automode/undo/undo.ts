@@ -68,6 +68,7 @@ export class Undo {
   /** Resolves to a line for each loss that has not been told yet. */
   async finish(call: object, jobsAlive: boolean): Promise<string[]> {
     const saved = this.#saved.get(call);
+    this.#saved.delete(call);
     const { writing } = saved ?? this.#background ?? {};
     if (saved?.writing.tool === "bash") await this.#lookForLoss(saved, "This command");
     if (this.#running) noteRunning(this.#running, false);

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, statSync, symlinkSync } from "node:fs";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { undoFromShell } from "../../../src/automode/undo/shell.ts";
 import { Undo } from "../../../src/automode/undo/undo.ts";
@@ -87,13 +87,15 @@ test.for([
 
 test("says nothing of what the text said, and still saves it", async () => {
   const { box, run, shell } = await open();
+  chmodSync(box.path("notes"), 0o700);
   expect(await run("rm -r notes staged", { destroys: ["notes", "sta*"] })).toBe("");
   expect(await shell(["last"])).toMatchObject({ code: 1, output: expect.stringContaining("No loss") });
   const [id] = (await shell([])).output.split(" ");
   expect((await shell([id, "--dry-run"])).output).toMatch(/bring back {2}notes\/untracked\n {2}bring back {2}staged$/);
   expect((await shell([id, "nothing"])).code).toBe(1);
-  await shell([id, "../notes"], box.path("dist"));
+  await shell([id, "../notes/untracked"], box.path("dist"));
   expect([existsSync(box.path("notes/untracked")), existsSync(box.path("staged"))]).toEqual([true, false]);
+  expect(statSync(box.path("notes")).mode & 0o777).toBe(0o700);
 });
 
 test("undoing a loss leaves later work, and can itself be undone", async () => {
