@@ -37,7 +37,7 @@ export function locateRoot(
 }
 
 /** The folder itself comes first. */
-const ancestorsOf = (folder: string): string[] =>
+export const ancestorsOf = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 
 /** A linked worktree or a submodule has a small `.git` file in place of the folder. */

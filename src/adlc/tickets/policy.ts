@@ -5,7 +5,7 @@ import { AdlcError } from "../core/errors.ts";
 import { globMatcher } from "../core/glob.ts";
 import { isCompleted, quoteId, type Ticket } from "./ticket.ts";
 
-const MANIFESTS = ["package.json", "plugin.json", "marketplace.json"];
+export const MANIFESTS = ["package.json", "plugin.json", "marketplace.json"];
 
 /** The ways in which `after` binds less than `before`. No scope at all is the widest one. */
 export function sensitiveChanges(before: Ticket, after: Ticket): string[] {

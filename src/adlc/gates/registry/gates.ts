@@ -36,6 +36,9 @@ export const GATES: readonly Gate[] = [
   defineGate(planning.MODEL_ROUTER, async () => (await import("../schedule/model-router.ts")).modelRouter),
   defineGate(building.PREFLIGHT, async () => (await import("../building/preflight.ts")).preflight),
   defineGate(building.HOLLOW_TEST, async () => (await import("../mutation/hollow-test.ts")).hollowTest),
+  defineGate(building.RAILS_GUARD, async () => (await import("../rails/rails-guard.ts")).railsGuard),
+  defineGate(building.BUILD_GATE, async () => (await import("../building/build-gate.ts")).buildGate),
+  defineGate(building.FLAIL_DETECTOR, async () => (await import("../building/flail-detector.ts")).detectFlail),
   defineGate(evidence.PROSECUTE, async () => (await import("../review/prosecute.ts")).prosecute),
   defineGate(evidence.CROSS_MODEL, async () => (await import("../review/prosecute.ts")).recordCrossModel),
   defineGate(building.CAPTURE, async () => (await import("../review/behavior-diff.ts")).capture),
@@ -44,5 +47,7 @@ export const GATES: readonly Gate[] = [
   defineGate(distilling.LESSON_FOUNDRY, async () => (await import("../distil/lesson-foundry.ts")).foundry),
   defineGate(distilling.REJECTION_MINING, async () => (await import("../distil/rejection-mining.ts")).mine),
   defineGate(distilling.SKILL_ROT, async () => (await import("../distil/skill-rot.ts")).skillRot),
+  defineGate(building.RAILS_GUARD_CI, async () => (await import("../ci/rails-guard-ci.ts")).railsGuardCi),
+  defineGate(building.BOOTSTRAP, async () => (await import("../ci/bootstrap.ts")).bootstrap),
   ...HANDOFF_GATES,
 ];

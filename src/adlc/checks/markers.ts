@@ -1,0 +1,58 @@
+import { type Ticket, ticketBody } from "../tickets/ticket.ts";
+
+const MARKERS = [
+  ".skip(",
+  ".only(",
+  "xfail",
+  "@ts-ignore",
+  "@ts-expect-error",
+  "eslint-disable",
+  "# noqa",
+  "#[ignore]",
+];
+
+export interface MarkerHit {
+  marker: string;
+  /** Counted from 1. */
+  line: number;
+  text: string;
+}
+
+export const holdsMarker = (text: string): boolean => MARKERS.some((marker) => text.includes(marker));
+
+export function declaredMarkers(ticket: Ticket): string[] {
+  const listed: unknown[] = Array.isArray(ticket.allowedSuppressions) ? ticket.allowedSuppressions : [];
+  const declarations = ticketBody(ticket)
+    .split(/allow-suppression:[ \t]*`?/i)
+    .slice(1);
+  return MARKERS.filter((marker) => listed.includes(marker) || declarations.some((text) => text.startsWith(marker)));
+}
+
+/** The undeclared markers that `after` has and `before` had not. A line that only moved is not new. */
+export function addedMarkers(path: string, before: string, after: string, declared: readonly string[]): MarkerHit[] {
+  const old = Map.groupBy(markersIn(path, before, declared), ({ text }) => text.trim());
+  return markersIn(path, after, declared).filter(({ text }) => !old.get(text.trim())?.pop());
+}
+
+function markersIn(path: string, content: string, declared: readonly string[]): MarkerHit[] {
+  if (/\.(?:md|markdown)$/i.test(path) || !holdsMarker(content)) return [];
+  const lines = content.split(/\r\n?|\n/);
+  return (/\.mdx$/i.test(path) ? withoutCode(lines) : lines).flatMap((operative, at) => {
+    const marker = MARKERS.find((each) => operative.includes(each) && !declared.includes(each));
+    return marker ? { marker, line: at + 1, text: lines[at] as string } : [];
+  });
+}
+
+/** MDX runs everything but its fenced blocks and plain code spans. */
+function withoutCode(lines: string[]): string[] {
+  let opener: string | undefined;
+  return lines.map((line) => {
+    const [, fence, rest = ""] = /^ {0,3}(`{3,}|~{3,})(.*)/.exec(line) ?? [];
+    if (opener !== undefined) {
+      if (fence?.startsWith(opener) && rest.trim() === "") opener = undefined;
+      return "";
+    }
+    if (fence && !(fence[0] === "`" && rest.includes("`"))) opener = fence;
+    return opener ? line : line.replace(/(?<!`)`[^`]+`(?!`)/g, (span) => (span.includes("${") ? span : " "));
+  });
+}

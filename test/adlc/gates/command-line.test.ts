@@ -1,0 +1,132 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { offerCommandLine } from "../../../src/adlc/agent-shell.ts";
+import { readCommandLine } from "../../../src/adlc/gates/registry/dispatch.ts";
+import { GATES } from "../../../src/adlc/gates/registry/gates.ts";
+import { AGENT, asWindowsSaves, createProject, TICKET } from "./project.ts";
+
+const read = (line: string) => readCommandLine(line.split(" "));
+
+test("every gate is in the help, has help of its own, and loads", async () => {
+  for (const { name, load } of GATES) {
+    expect(read("--help").text).toContain(`  ${name}  `);
+    expect(read(`${name} --help`).text).toContain(`Usage: pi-adlc ${name}`);
+    expect(await load()).toBeTypeOf("function");
+  }
+});
+
+test.each([
+  ["nonsense", "Unknown command 'nonsense'"],
+  ["ticket", "one of: list, show"],
+  ["ticket show", "<id> is required"],
+  ["ticket show a b", "Unexpected argument 'b'"],
+  ["ticket list --wrong", "--wrong"],
+  ["run p9", "not one of p0"],
+  ["hollow-test --test-cmd x --max 1.5", "whole number above 0"],
+  ["parallax --threshold NaN", "from 0 to 1"],
+  ["accept --packet=", "is empty"],
+])("%s is refused with its cause", (line, cause) => {
+  expect(read(line)).toMatchObject({ status: 1, isError: true, text: expect.stringContaining(cause) });
+});
+
+test("an invocation says what it needs, writes and runs", () => {
+  expect(read("spec-lint a.md").needs).toEqual(new Set());
+  expect(read("spec-lint a.md --llm --record").needs).toEqual(new Set(["model", "key"]));
+  expect(read("coldstart T1 --prompt-only").needs).toEqual(new Set());
+  expect(read("coldstart T1 --prompt-only --record-verdict v").needs).toEqual(new Set(["key"]));
+  expect(read("premortem a.md --out=b.md").outputs).toEqual(["b.md"]);
+  const { commands, input } = read("hollow-test --target a b --test-cmd make --target c");
+  expect([commands, input.target]).toEqual([["make"], ["a", "b", "c"]]);
+});
+
+test("init keeps formatters out, leaves what it cannot parse, and is idempotent", async () => {
+  const files = { ".prettierignore": "dist\r\nout", "biome.json": '{\n\t"linter": {}\n}', ".eslintrc": "// mine\n{}" };
+  using project = await createProject({ files });
+  expect(project.read(".prettierignore")).toBe("dist\r\nout\r\n.adlc/\r\n");
+  expect(JSON.parse(project.read("biome.json")).overrides[0].includes).toEqual([".adlc/**"]);
+  const again = await project.json("init", { cwd: "src" });
+  expect(again).toMatchObject({ created: [], updated: [], warnings: [expect.stringContaining(".eslintrc")] });
+  expect(project.git("status", "--porcelain")).toBe("");
+});
+
+test("a ticket goes from creation to the archive and back", async () => {
+  using project = await createProject();
+  project.write(
+    "new.json",
+    asWindowsSaves(JSON.stringify({ id: "Café 2", title: "Ünï\x1b[2J", rails: ["./x"] }, null, 2)),
+  );
+  expect(await project.pass("ticket create --input new.json")).toMatch(/unlikely to match.*\n.*add --write/);
+  expect(await project.json("ticket list")).toHaveLength(1);
+  await project.pass("ticket create --input new.json --write");
+  expect(await project.pass("ticket list")).toContain("Café 2  open  Ünï\\e[2J");
+  const twice = await project.run("ticket create --input new.json --write --json");
+  expect([twice.status, twice.stdout, JSON.parse(twice.stderr).code]).toEqual([2, "", "TICKET_EXISTS"]);
+
+  const { ticketHash } = await project.json("ticket show T1");
+  const update = `ticket update T1 --input - --expect ${ticketHash} --write`;
+  const input = JSON.stringify({ ...TICKET, rails: [] });
+  expect(await project.json(update, { input })).toMatchObject({ exit: 2, code: "AUTHORIZATION_REQUIRED" });
+  await project.pass(`${update} --authorize`, { input });
+  await project.pass("ticket edit T1 --write", { env: { EDITOR: "sed -i s/Add/Sum/" } });
+  const broken = await project.run("ticket edit T1 --write", { env: { EDITOR: "sed -i s/{//", TMPDIR: project.home } });
+  expect(project.read(/kept in (.*)/.exec(broken.stderr)[1])).toContain("Sum numbers");
+
+  await project.pass("ticket complete T1 --write");
+  expect(await project.json("ticket-prune --write")).toMatchObject({ archived: ["T1"], needsCeremony: [] });
+  await project.pass("ticket restore T1 --write --authorize");
+  await project.pass(["ticket", "discard", "Cafe\u0301 2", "--write"]);
+  await project.pass("ticket store export --output all.json");
+  expect(await project.json("ticket store status --tickets all.json")).toMatchObject({ backend: "legacy", tickets: 1 });
+  expect(await project.json("gate-manifest verify")).toMatchObject({ exit: 0, count: 4 });
+});
+
+test("ticket-prune only lists a ticket whose rails still hold", async () => {
+  using project = await createProject({ tickets: [TICKET, { id: "T2", title: "x", scope: ["lib/**"] }] });
+  expect(await project.json("ticket-prune --write")).toMatchObject({
+    exit: 0,
+    archived: [],
+    needsCeremony: [{ id: "T1" }],
+  });
+});
+
+test("the agent's shell is pointed to adlc_gate, and cannot act for the operator", async () => {
+  using project = await createProject();
+  const env = { ...AGENT, ADLC_SESSION_SIGNS: "1" };
+  for (const line of ["coldstart T1", "spec-lint x --llm", "gate-manifest record x", "rails-guard --record"]) {
+    expect(await project.json(line, { env })).toMatchObject({ exit: 1, code: "USE_ADLC_GATE" });
+  }
+  const spellings = ["spec-approval", " Spec_Approval", "p6-acceptance-packet", "pi-adlc-accept"];
+  const acts = [
+    ...spellings.map((gate) => ["gate-manifest", "record", gate]),
+    "accept --packet x",
+    "ticket complete T1 --write",
+  ];
+  for (const line of acts)
+    expect(await project.json(line, { env: AGENT })).toMatchObject({ exit: 2, code: "OPERATOR_ONLY" });
+  expect(existsSync(project.path(".adlc/manifest.jsonl"))).toBe(false);
+
+  await project.pass("coldstart T1 --prompt-only", { env });
+  await project.pass("gate-manifest record unsigned", { env: AGENT });
+  await project.pass("gate-manifest record signed", { env: { ADLC_MANIFEST_KEY: "k" } });
+  expect((await project.run("gate-manifest record x", { env: AGENT })).stderr).toContain("adlc_gate");
+});
+
+test("a shell that was offered the command line finds it", () => {
+  const env = { PATH: "/usr/bin:/bin" };
+  offerCommandLine(env);
+  expect(execFileSync("sh", ["-c", "pi-adlc --help"], { env, encoding: "utf8" })).toContain("Usage: pi-adlc");
+});
+
+test("evidence names files from the root, and a changed entry fails verification", async () => {
+  using project = await createProject({ env: { ADLC_MANIFEST_KEY: "k" } });
+  const entry = await project.json('gate-manifest record x --ticket T1 --data {"a":1} --files add.js,gone', {
+    cwd: "src",
+  });
+  expect(entry).toMatchObject({ data: { a: 1 }, files: { "src/add.js": expect.any(String), "src/gone": null } });
+  expect((await project.json("gate-manifest show --ticket T2")).entries).toEqual([]);
+  expect(await project.json("gate-manifest verify")).toMatchObject({ exit: 0, signed: true });
+  project.write(".adlc/manifest.jsonl", project.read(".adlc/manifest.jsonl").replace('"a":1', '"a":2'));
+  expect(await project.json("gate-manifest verify")).toMatchObject({ exit: 2, valid: false });
+  expect((await project.json("status T1")).next).toBe("pi-adlc gate-manifest verify");
+});

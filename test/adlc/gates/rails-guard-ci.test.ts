@@ -1,0 +1,128 @@
+import { rmSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { createProject, type Project, TICKET } from "./project.ts";
+
+const RAIL = "test/add.test.js";
+const MANIFEST = ".adlc/manifest.jsonl";
+const WORKFLOW = ".github/workflows/adlc-rails-guard.yml";
+
+let project: Project;
+beforeAll(async () => {
+  const files = { CODEOWNERS: "* @anyone\r\n/.github/ @Owner # the guard\r\n", [WORKFLOW]: "on: push\n" };
+  const tickets = [
+    { ...TICKET, allowedSuppressions: ["@ts-ignore"] },
+    { id: "T2", title: "No rails", scope: ["docs/**"] },
+  ];
+  project = await createProject({ files, tickets, env: { RAILS_BASE: "main" } });
+});
+afterAll(() => project[Symbol.dispose]());
+
+async function judge(change, options = {}, flags = "") {
+  project.git("reset", "-q", "--hard", "main");
+  await change();
+  project.commit();
+  return project.run(`rails-guard-ci${flags}`, options);
+}
+
+const replaceTicket = (ticket) =>
+  project.pass("ticket update T1 --input - --force --authorize --write", { input: JSON.stringify(ticket) });
+const edit = (path, from, to) => project.write(path, project.read(path).replace(from, to));
+
+async function acceptAndComplete() {
+  await project.pass(await project.review());
+  await project.pass(["accept", "--ticket", "T1", "--packet", project.write(".adlc/accept.json", "{}")]);
+  await project.pass("ticket complete T1 --write");
+}
+
+test.each([
+  ["nothing", () => {}],
+  ["work in scope with a declared marker", () => project.write("src/a.ts", "// @ts-ignore\n")],
+  ["the first evidence", () => project.pass("gate-manifest record p4-build")],
+  ["a new file under a rail", () => project.write("test/new.js", "")],
+  ["a new ticket", () => project.pass("ticket create --input - --write", { input: '{"title":"x","body":".only("}' })],
+  ["completing a ticket without rails", () => project.pass("ticket complete T2 --write")],
+  ["completing an accepted ticket", acceptAndComplete],
+])("passes %s", async (_, change) => {
+  expect(await judge(change)).toMatchObject({ status: 0 });
+});
+
+test.each([
+  ["editing a rail", () => project.write(RAIL, "x"), RAIL],
+  ["renaming a rail", () => project.git("mv", RAIL, "src/t.js"), RAIL],
+  ["deleting a rail", () => project.git("rm", RAIL), RAIL],
+  ["an undeclared marker", () => project.write("src/a.js", "it.skip(1)"), ".skip("],
+  ["a marker outside the declaring ticket", () => project.write("lib/a.ts", "// @ts-ignore"), "@ts-ignore"],
+  [
+    "dropping the rail and editing it",
+    () => replaceTicket({ ...TICKET, rails: [] }).then(() => project.write(RAIL, "x")),
+    RAIL,
+  ],
+  ["changing a ticket", () => replaceTicket({ ...TICKET, title: "Other" }), "was changed"],
+  ["removing a ticket", () => project.pass("ticket discard T2 --write"), "was removed"],
+  ["removing the store", () => rmSync(project.path(".adlc/tickets"), { recursive: true }), "store was removed"],
+  [
+    "completing a ticket that nobody accepted",
+    () => project.pass("ticket complete T1 --write"),
+    "without being accepted",
+  ],
+  ["evidence that is no chain", () => project.write(MANIFEST, '{"seq":7}\n'), "seq"],
+  ["editing the workflow", () => project.write(WORKFLOW, ""), "trust root"],
+])("fails %s", async (_, change, cause) => {
+  expect(await judge(change)).toMatchObject({ status: 2, stdout: expect.stringContaining(cause) });
+});
+
+test("cannot verify a weakened config or a missing base", async () => {
+  expect((await judge(() => edit(".adlc/config.json", "true", "false"))).status).toBe(1);
+  expect((await judge(() => {}, {}, " --base origin/main")).status).toBe(1);
+  await project.pass("rails-guard-ci bootstrap");
+});
+
+test("a trust root needs the label and its owner's standing approval, which lifts no rail", async () => {
+  const asking = (author, label, ...reviews) => ({
+    env: {
+      GITHUB_EVENT_PATH: project.write(
+        "../event.json",
+        JSON.stringify({ pull_request: { user: { login: author }, labels: [{ name: label }] } }),
+      ),
+      ADLC_PR_REVIEWS: JSON.stringify(
+        reviews.map((review) => ({ user: review.split(" ")[0], state: review.split(" ")[1] })),
+      ),
+    },
+  });
+  const status = async (...facts) => (await judge(() => project.write(WORKFLOW, ""), asking(...facts))).status;
+  const label = "trust-root-change";
+  expect(await status("dev", label, "owner APPROVED", "owner COMMENTED")).toBe(0);
+  expect(await status("dev", "other", "owner APPROVED")).toBe(2);
+  expect(await status("owner", label, "owner APPROVED")).toBe(2);
+  expect(await status("dev", label, "anyone APPROVED")).toBe(2);
+  expect(await status("dev", label, "owner APPROVED", "owner DISMISSED")).toBe(2);
+  const approved = asking("dev", label, "anyone APPROVED");
+  expect((await judge(() => project.write(RAIL, "x"), approved, ` --trust-root ${RAIL}`)).status).toBe(2);
+});
+
+test("a branch that is behind is not blamed for the base, whose evidence is append-only", async () => {
+  await judge(() => project.write("src/a.js", ""));
+  project.git("switch", "-q", "main");
+  project.write(RAIL, "newer");
+  await project.pass("gate-manifest record first");
+  project.commit();
+  project.git("switch", "-q", "work");
+  await project.pass("rails-guard-ci");
+  expect((await judge(() => project.pass("gate-manifest record second"))).status).toBe(0);
+  expect((await judge(() => edit(MANIFEST, "first", "other"))).stdout).toContain("append-only");
+});
+
+test("a migration passes alone, and fails with other changes", async () => {
+  using legacy = await createProject({ tickets: [] });
+  legacy.git("switch", "-q", "main");
+  legacy.git("rm", "-rq", ".adlc/tickets", ".adlc/ticket-archive");
+  legacy.write(".adlc/tickets.json", JSON.stringify({ tickets: [TICKET] }));
+  legacy.commit();
+  legacy.git("switch", "-qc", "migration");
+  await legacy.pass("ticket store migrate --write --yes");
+  legacy.commit();
+  await legacy.pass("rails-guard-ci --base main");
+  legacy.write("src/a.js", "");
+  legacy.commit();
+  expect((await legacy.run("rails-guard-ci --base main")).stdout).toContain("may not also change src/a.js");
+});
