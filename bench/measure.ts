@@ -4,6 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 export type Attempt = () => unknown;
 export type Timing = { median: number; p99: number };
 
+export async function timed(step: () => unknown) {
+  const startedAt = performance.now();
+  await step();
+  return { ms: performance.now() - startedAt };
+}
+
 export function summarize(samples: number[]): Timing {
   const sorted = samples.toSorted((one, other) => one - other);
   const at = (fraction: number) => sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * fraction))];

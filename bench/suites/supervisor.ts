@@ -8,18 +8,12 @@ import treeKill from "tree-kill";
 import { census, run, start } from "../../dist/index.js";
 import { JobTable } from "../../src/host/jobs/table.ts";
 import { runShellCommand } from "../../src/host/shell-command.ts";
-import { checkTarget, printTimings, race } from "../measure.ts";
+import { checkTarget, printTimings, race, timed } from "../measure.ts";
 
 const [only = ""] = process.argv.slice(2);
 const sleepers = (count: number, seconds = 120) =>
   `for i in $(seq ${count}); do sleep ${seconds} & done; echo ready; wait`;
 const spawnToEnd = (file: string, args: string[] = []) => once(spawn(file, args), "close");
-
-async function timed(step: () => unknown) {
-  const startedAt = performance.now();
-  await step();
-  return { ms: performance.now() - startedAt };
-}
 
 async function startSleepers(count: number) {
   const command = start("bash", ["-c", sleepers(count, 300)]);
