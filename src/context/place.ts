@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { attempt } from "../common/files.ts";
-import { isWithin, type Target } from "./target.ts";
+import { attempt, isWithin } from "../common/files.ts";
+import type { Target } from "./target.ts";
 
 const LANES = ["owned", "infra", "contrib", "agents", "fork", "core", "data"];
 const MOST_POINTERS = 10;

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
-import { delimiter, isAbsolute, join, resolve, sep } from "node:path";
-import { commandsOnPath, resolveExisting } from "../common/files.ts";
+import { delimiter, isAbsolute, resolve } from "node:path";
+import { commandsOnPath, isWithin, resolveExisting } from "../common/files.ts";
 import { findRepository, type Repository } from "../git/repository.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
@@ -13,9 +13,6 @@ type Scope =
 export type Target = Scope & { cwd: string; societyRoot: string; settings: Settings };
 
 export const isProbed = ({ scope }: Target): boolean => scope === "society" || scope === "git";
-
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(join(folder, sep));
 
 /** Looks at paths only, and starts no process. */
 export function locate(directory: string, env: NodeJS.ProcessEnv): Target {
