@@ -28,7 +28,7 @@ export async function serveModel(sandbox: Sandbox, settings: object = {}) {
     const request = (await json(incoming).catch(() => undefined)) as ModelRequest | undefined;
     if (!request) return;
     model.requests.push(request);
-    const step = model.steps.shift() ?? model.fallback;
+    const step = model.aside(request) ?? model.steps.shift() ?? model.fallback;
     const {
       text,
       calls = [],
@@ -56,6 +56,8 @@ export async function serveModel(sandbox: Sandbox, settings: object = {}) {
     /** Each request takes the next step, and `fallback` when there is none. */
     steps: [] as Step[],
     fallback: "Done." as Step,
+    /** Answers a request that is no turn of the session, such as a reviewer's, and so takes no step. */
+    aside: (_request: ModelRequest): Step | undefined => undefined,
     requests: [] as ModelRequest[],
     async [Symbol.asyncDispose]() {
       server.closeAllConnections();

@@ -1,6 +1,8 @@
 import { AdlcError } from "../../core/errors.ts";
+import type { Entry } from "../../evidence/entry.ts";
 import { readEvidence } from "../../evidence/read.ts";
-import { assessPhase } from "../phases/assess.ts";
+import type { Ticket } from "../../tickets/ticket.ts";
+import { assessPhase, type Question } from "../phases/assess.ts";
 import type { GateFunction } from "../registry/types.ts";
 import type { ACCEPT } from "../specs/evidence.ts";
 import { evidenceDirectory, record } from "../support/evidence.ts";
@@ -16,12 +18,7 @@ export const accept: GateFunction<typeof ACCEPT> = async (flags, context) => {
   const artifactPaths = captures.map(({ path }) => path);
   const { entries } = readEvidence(evidenceDirectory(flags, context));
   const artefacts = [packet.path, ...artifactPaths];
-  const review = await assessPhase("p5", { context, entries, ticket, revision: flags.revision, artefacts });
-  if (review.state !== "passed") {
-    const cause = review.problems.join("; ") || "there is no completed review";
-    throw new AdlcError("P5_NOT_CURRENT", `${ticket.id} cannot be accepted: ${cause}. Review it with adlc_prosecute`);
-  }
-  const revision = review.latest.get("p5-complete")?.revision;
+  const { revision } = await requireCurrentReview({ context, entries, ticket, revision: flags.revision, artefacts });
   const acceptance = {
     ticket: ticket.id,
     revision,
@@ -33,3 +30,14 @@ export const accept: GateFunction<typeof ACCEPT> = async (flags, context) => {
   await record(flags, context, { type: "p6-acceptance-packet", ...acceptance, ...bindingOf(store, ticket) });
   return { status: 0, json: { ok: true, ...acceptance }, text: `Accepted ${ticket.id} at ${revision}` };
 };
+
+/** The `p5-complete` entry, if it holds for the worktree as it is. */
+export async function requireCurrentReview(question: Question & { ticket: Ticket }): Promise<Entry> {
+  const { state, problems, latest } = await assessPhase("p5", question);
+  if (state === "passed") return latest.get("p5-complete") as Entry;
+  const cause = problems.join("; ") || "there is no completed review";
+  throw new AdlcError(
+    "P5_NOT_CURRENT",
+    `${question.ticket.id} cannot be accepted: ${cause}. Review it with adlc_prosecute`,
+  );
+}
