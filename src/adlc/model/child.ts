@@ -6,6 +6,7 @@ import { redact } from "../../common/redact.ts";
 import { visibleLine } from "../../common/text.ts";
 import { findPi } from "../../host/find-pi.ts";
 import { capabilities } from "../../supervisor/capabilities.ts";
+import { packageRoot } from "../../supervisor/package-root.ts";
 import { run } from "../../supervisor/run.ts";
 import { AdlcError } from "../core/errors.ts";
 import { isRecord, readJson } from "../core/json.ts";
@@ -16,7 +17,7 @@ export interface Question {
   cwd: string;
   /** As Pi's `--model` takes it. The default is the operator's. */
   model?: string | undefined;
-  /** Gives it read, grep, find and ls. Otherwise it has no tool. */
+  /** Gives it read, grep, find and ls, within `cwd`. Otherwise it has no tool. */
   canRead?: boolean;
   env?: NodeJS.ProcessEnv;
   timeoutMs?: number | undefined;
@@ -24,6 +25,8 @@ export interface Question {
 }
 
 const DEFAULT_TIMEOUT_MS = 300_000;
+
+const READ_GUARD = join(packageRoot, "src/adlc/model/read-guard.ts");
 
 const NOTHING_LOADED = [
   "--no-session",
@@ -47,7 +50,7 @@ export async function askPi(question: Question): Promise<string> {
   // The repository may itself lie in the shared temporary folder, so the child gets another.
   const writable = [agentDirectory(env), stateDirectory("model-tmp")] as const;
   for (const folder of writable) mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const tools = canRead ? ["--tools", "read,grep,find,ls"] : ["--no-tools"];
+  const tools = canRead ? ["--tools", "read,grep,find,ls", "--extension", READ_GUARD] : ["--no-tools"];
   const flags = [...NOTHING_LOADED, ...tools, "--system-prompt", SYSTEM_PROMPT, ...(model ? ["--model", model] : [])];
   const result = await run(process.execPath, [cli, "--print", ...flags], {
     cwd,

@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
+import { basename } from "node:path";
 import { decodeName } from "../../common/file-names.ts";
+import { isSecretFileName } from "../../common/secret-files.ts";
 import { visibleLine } from "../../common/text.ts";
 import { AdlcError } from "../core/errors.ts";
 import { isBookkeeping } from "../gates/review/revision.ts";
@@ -58,7 +60,7 @@ export async function readPatches(checkout: Checkout, base: string): Promise<Pat
     changedUnwatchedFiles(checkout, base),
   ]);
   const whole = [...untracked, ...unwatched].filter((path) => !isBookkeeping(path));
-  return [...splitByFile(diff), ...whole.map((path) => wholeFile(path, readWorktreeFile(checkout.root, path)))];
+  return [...splitByFile(diff), ...whole.map((path) => wholeFile(checkout.root, path))];
 }
 
 /** Every line of content has a prefix, so none can pass for the start of a file. */
@@ -89,7 +91,9 @@ const unescapeAccents = (header: string): string =>
         ).toWellFormed(),
   );
 
-function wholeFile(path: string, content: Buffer | undefined): Patch {
+/** A stray `.env` is named, which is finding enough, and its content is sent nowhere. */
+function wholeFile(root: string, path: string): Patch {
+  const content = isSecretFileName(basename(path)) ? undefined : readWorktreeFile(root, path);
   const name = JSON.stringify(`b/${path}`);
   return patchOf(`diff --git /dev/null ${name}\nwhole file, as it is on disk\n+++ ${name}\n`, content, (bytes) => {
     const lines = bytes.toString().replace(/\n$/, "").split("\n");
@@ -99,7 +103,11 @@ function wholeFile(path: string, content: Buffer | undefined): Patch {
 
 function patchOf(header: string, content: Buffer | undefined, toHunks: (content: Buffer) => string): Patch {
   const isOpaque = content === undefined || isBinary(content);
-  return { header, isOpaque, hunks: isOpaque ? "(not text, so not shown)\n" : toHunks(content) };
+  return {
+    header,
+    isOpaque,
+    hunks: isOpaque ? "(not shown: it is no text, or is named like a secret)\n" : toHunks(content),
+  };
 }
 
 /** One NUL in a comment is enough for git, and must not be enough to keep source from its reviewers. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { attempt, readText } from "../../common/files.ts";
-import { formatBytes, messageOf } from "../../common/text.ts";
+import { formatBytes, messageOf, plural } from "../../common/text.ts";
 import { adlcDirectory } from "../core/root.ts";
 import { readEvidence } from "../evidence/read.ts";
 import { recordReview } from "../gates/review/record.ts";
@@ -81,7 +81,8 @@ export async function reviewWorktree(request: ReviewRequest): Promise<Review> {
   if (checkout.signal?.aborted) return inconclusive(review, "It was cancelled.");
 
   const opaque = patches.filter(({ isOpaque }) => isOpaque).length;
-  if (opaque > 0) review.notes.push(`Files that are not text (${opaque}) were named to the reviewers, but not shown.`);
+  if (opaque > 0)
+    review.notes.push(`Named to the reviewers but not shown, as no text or as a secret: ${plural(opaque, "file")}.`);
   if (review.verdict === "CLEAN" && revision !== (await worktreeRevision(checkout))) {
     return inconclusive(review, "The worktree changed during the review. Review it again.");
   }
@@ -97,7 +98,8 @@ function obstacleTo(patches: Patch[]): string | undefined {
   if (patches.length === 0) {
     return "Nothing differs from the base, so nothing was reviewed. If the work is committed on the trunk, give the commit before it as base.";
   }
-  if (patches.every(({ isOpaque }) => isOpaque)) return "No changed file is text, so nothing could be reviewed.";
+  if (patches.every(({ isOpaque }) => isOpaque))
+    return "Every changed file is binary or named like a secret, so nothing could be reviewed.";
   const size = patches.reduce((sum, { hunks }) => sum + hunks.length, 0);
   if (size <= LARGEST_CHANGE) return undefined;
   return `The change is ${formatBytes(size)}, over the limit of ${formatBytes(LARGEST_CHANGE)}. Have git ignore generated files, or split the ticket.`;

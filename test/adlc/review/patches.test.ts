@@ -27,6 +27,7 @@ test("every kind of change is shown, whatever the repository's settings", async 
     write(name, `${text}\n`);
   write("nul.js", `// \0 ${"x".repeat(40)}\nG\n`);
   write("image.png", Buffer.from([0x89, 0, 0xff]));
+  write(".env", "Z\n");
   write(".gitattributes", "* -diff\n");
   write(".adlc/notes.txt", "bookkeeping\n");
   symlinkSync("H", sandbox.path("link"));
@@ -39,7 +40,7 @@ test("every kind of change is shown, whatever the repository's settings", async 
       .sort()
       .join(""),
   ).toBe("ABCDEFGH");
-  for (const name of ["b/é dited", "b/new\\nline", "b/un trackéd\\n.js", "deleted file", 'image.png"\n(not text'])
+  for (const name of ["b/é dited", "b/new\\nline", "b/un trackéd\\n.js", "deleted file", 'image.png"\n(not shown'])
     expect(text).toContain(name);
   expect(text).not.toContain("bookkeeping");
 });
