@@ -2,6 +2,7 @@ import { resolveExisting } from "../common/files.ts";
 import { isFileTool, toolPath } from "../host/paths.ts";
 import { decideCommand, decideFile, decideOtherTool } from "./policy/decide.ts";
 import type { Decision, PolicyContext } from "./policy/types.ts";
+import { uncommittedWork } from "./policy/uncommitted.ts";
 import type { Active } from "./settings/store.ts";
 
 export interface Call {
@@ -29,7 +30,7 @@ export async function decideCall(call: Call, context: PolicyContext): Promise<De
   if (tool === "bash" && typeof input.command === "string") return decideCommand(input.command, context);
   const path = pathOf(call);
   if (path === undefined) return decideOtherTool(tool, context);
-  const byPath = decideFile(tool, path, context);
+  const byPath = decideFile(tool, path, context, typeof input.glob === "string" ? input.glob : undefined);
   if (foreignSource === undefined || byPath.verdict !== "allow") return byPath;
   // A name of its own, so that trusting the replacement does not also open every path to it.
   const byOwner = decideOtherTool(`${tool}@${foreignSource}`, context);
@@ -40,5 +41,5 @@ type Circumstances = Pick<PolicyContext, "cwd" | "fenced" | "ownProcesses" | "se
 
 export function policyContext({ settings, places }: Active, circumstances: Circumstances): PolicyContext {
   const { allowlist, blocklist } = settings;
-  return { ...circumstances, places, allowlist, blocklist, uncommitted: async () => undefined };
+  return { ...circumstances, places, allowlist, blocklist, uncommitted: uncommittedWork };
 }

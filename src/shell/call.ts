@@ -1,9 +1,9 @@
-import { resolveExisting } from "../common/files.ts";
+import { isWithin, resolveExisting } from "../common/files.ts";
 import { Arguments } from "./arguments.ts";
 import { readCode } from "./code/effects.ts";
 import { isKnown, oneOf, originsOf } from "./holes.ts";
 import { invoke } from "./invoke.ts";
-import { isWithin, nameOf, pathsOf } from "./paths.ts";
+import { nameOf, pathsOf } from "./paths.ts";
 import type { Reader } from "./reader.ts";
 import { type Frame, newShell, type Outcome, type Scope } from "./scope.ts";
 import { joinStreams } from "./streams.ts";
@@ -96,7 +96,7 @@ export class Call {
 
   #throughLinks(path: string, lastToo: boolean): string {
     for (const [link, target] of this.reader.links) {
-      if (isWithin(path, link) && (lastToo || path !== link)) return target + path.slice(link.length);
+      if (isWithin(link, path) && (lastToo || path !== link)) return target + path.slice(link.length);
     }
     return path;
   }

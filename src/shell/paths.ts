@@ -12,9 +12,6 @@ export function readSmallFile(path: string): string | undefined {
   return stats?.isFile() && stats.size < 2 ** 22 ? attempt(() => readText(path)) : undefined;
 }
 
-export const isWithin = (path: string, folder: string): boolean =>
-  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
-
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
 /** The absolute paths that a word may mean. One that starts with a hole may be anywhere, and stays as it is. */

@@ -1,6 +1,5 @@
+import { words } from "../../shell/tables.ts";
 import type { Credential } from "./types.ts";
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Credential stores, relative to the home. The fence hides them, and naming one asks. */
 export const SECRET_PLACES: readonly string[] = words(`
@@ -42,13 +41,7 @@ const SECRET_NAME = new RegExp(
 );
 
 /** Whether a file of this name holds secrets wherever it is. */
-export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !TEMPLATE.test(name);
-
-/** Whether an environment variable is named like a token, a secret or a password. */
-export const isSecretVariable = (name: string): boolean =>
-  /(?:^|_)(?:TOKEN|SECRETS?|PASSWORD|PASSWD|PASSPHRASE|PASS|PAT|CREDENTIALS?|APIKEY)(?:_|$)|_KEY(?:_ID)?$|PASSWORD$/i.test(
-    name,
-  );
+export const isSecretFile = (name: string): boolean => SECRET_NAME.test(name) && !TEMPLATE.test(name);
 
 /** The places (relative to the home) and variables that each credential is made of. */
 export const CREDENTIALS: Record<Credential, { places: readonly string[]; variables: RegExp }> = {

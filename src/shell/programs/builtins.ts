@@ -1,7 +1,8 @@
+import { isWithin } from "../../common/files.ts";
 import type { Call, Table } from "../call.ts";
 import { isGlob } from "../glob.ts";
 import { addHole, isKnown, oneOf } from "../holes.ts";
-import { isWithin, pathsOf, statOf } from "../paths.ts";
+import { pathsOf, statOf } from "../paths.ts";
 import { assign, lookUp } from "../scope.ts";
 import { anyLine, SILENCE } from "../streams.ts";
 
@@ -14,7 +15,7 @@ function changeDirectory(call: Call, word: string): void {
   const targets = pathsOf(reader.reading, scope.cwd, word, true);
   const made = (path: string) =>
     reader.reading.effects.some(
-      (effect) => effect.action !== "read" && effect.action !== "list" && isWithin(effect.path, path),
+      (effect) => effect.action !== "read" && effect.action !== "list" && isWithin(path, effect.path),
     );
   const isThere = (path: string) => !isKnown(path) || isGlob(path) || statOf(path)?.isDirectory() || made(path);
   const sure = scope.exitsOnError || targets.every(isThere);

@@ -1,0 +1,22 @@
+import { byProgram, isAmong } from "../../../shell/tables.ts";
+import { judgeSignal, SIGNALLERS } from "../signals.ts";
+import { clouds } from "./clouds.ts";
+import { containers } from "./containers.ts";
+import { databases } from "./databases.ts";
+import { versionControl } from "./git.ts";
+import { network } from "./network.ts";
+import { system } from "./system.ts";
+import type { Judge } from "./table.ts";
+import { judgeScriptName } from "./tasks.ts";
+import { toolchains } from "./toolchains.ts";
+
+const judgeOf = byProgram(clouds, containers, databases, network, system, toolchains, versionControl);
+
+/** The harm that a program's own arguments show, beyond the paths that it touches. */
+export const judgeProgram: Judge = (invocation, hearing) => {
+  if (isAmong(invocation.program, SIGNALLERS)) return judgeSignal(hearing, invocation);
+  return (
+    judgeOf(invocation.program)?.(invocation, hearing) ??
+    (invocation.unread ? judgeScriptName(invocation, hearing) : undefined)
+  );
+};

@@ -1,0 +1,1 @@
+export const ROUTINE = {}; export const HARMFUL = {};
