@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { ruleProblem } from "../policy/rules.ts";
 import type { Rule } from "../policy/types.ts";
 
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
@@ -19,7 +20,7 @@ const path = text.check(
   z.regex(/^[^*\0]+$/, "must be a plain path, which covers all below it, not a pattern"),
 );
 
-const rule = z.pipe(
+const ruleShape = z.pipe(
   z.strictObject(
     {
       text,
@@ -32,6 +33,10 @@ const rule = z.pipe(
     'must be a rule, such as {"text": "git push *"}',
   ),
   z.transform(({ type, ...rest }) => (type ? { ...rest, mode: "exact" } : rest) as Rule),
+);
+
+const rule = ruleShape.check(
+  z.refine((parsed) => !ruleProblem(parsed), { error: ({ input }) => ruleProblem(input as Rule), path: ["text"] }),
 );
 
 const model = z.nullable(

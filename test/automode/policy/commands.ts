@@ -1,1 +1,2 @@
-export const ROUTINE = {}; export const HARMFUL = {};
+export const ROUTINE = {};
+export const HARMFUL = {};
