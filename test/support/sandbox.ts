@@ -15,8 +15,11 @@ export function scratchFolder() {
 export type Sandbox = ReturnType<typeof createSandbox>;
 
 /** A home with Pi's agent directory and a workspace in it. Use with `using`. */
-export function createSandbox({ files = {} as Record<string, string | Uint8Array>, git = true } = {}) {
-  const root = scratchFolder();
+export function createSandbox({
+  files = {} as Record<string, string | Uint8Array>,
+  git = true,
+  root = scratchFolder(),
+} = {}) {
   const home = join(root, "home");
   const workspace = join(home, "project");
   const agentDir = join(home, ".pi", "agent");
