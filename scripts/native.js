@@ -51,7 +51,8 @@ function holdsGlibcFloor() {
   const files = readdirSync("prebuilds", { recursive: true }).filter((name) => /tether/.test(name));
   const needs = files.map((name) => [name, glibcNeededBy(join("prebuilds", name))]);
   const tooNew = needs.filter(([, version]) => isAboveFloor(version));
-  for (const [name, version] of tooNew) console.warn(`pi-tether: ${name} needs glibc ${version}, not ${GLIBC_FLOOR}.`);
+  for (const [name, version] of tooNew)
+    console.warn(`pi-tether: ${name} needs glibc ${version}, above the floor of ${GLIBC_FLOOR} for a release.`);
   return tooNew.length === 0;
 }
 

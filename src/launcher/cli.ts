@@ -9,7 +9,7 @@ Usage:
   pi-automode --check [--json]              Verify the gate, containment and fence, and report
   pi-automode --explain <command> [--json]  Say what the gate decides about a command, without running it
   pi-automode --explain - [--json]          The same for JSON Lines, {"command": "..."}, on standard input
-  pi-automode --undo [<id>|last]            List the work saved before commands ran, or bring it back
+  pi-automode --undo [<id>|last]            List saved work, or bring it back (also: --dry-run, <path>...)
   pi-automode --help | --version
 
 Pi's options work as in \`pi --help\`: --model, --continue, --resume, -p, --mode json|rpc and the rest.
@@ -20,22 +20,18 @@ In a session, /automode shows the gate and its rules, and /jobs what is running.
 
 type Job = (args: string[]) => unknown;
 
-const showHelp: Job = () => console.log(HELP);
-const showVersion: Job = () => console.log(createRequire(import.meta.url)("pi-tether/package.json").version);
-
-const JOBS = new Map<string, Job>([
-  ["--help", showHelp],
-  ["-h", showHelp],
-  ["--version", showVersion],
-  ["-v", showVersion],
-  ["--check", async (args) => (await import("./check/command.ts")).check(args)],
-  ["--explain", async (args) => (await importCached(() => import("./explain.ts"))).explain(args)],
-  ["--undo", undo],
-]);
+/** The first whose flag is given wins. */
+const JOBS: [flag: RegExp, job: Job][] = [
+  [/^(--help|-h)$/, () => console.log(HELP)],
+  [/^(--version|-v)$/, () => console.log(createRequire(import.meta.url)("pi-tether/package.json").version)],
+  [/^--explain(=|$)/, async (args) => (await importCached(() => import("./explain.ts"))).explain(args)],
+  [/^--check$/, async (args) => (await import("./check/command.ts")).check(args)],
+  [/^--undo$/, undo],
+];
 
 export async function main(args: string[]): Promise<void> {
   const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  const job = flags.map((flag) => JOBS.get(flag.startsWith("--explain=") ? "--explain" : flag)).find(Boolean);
+  const job = JOBS.find(([flag]) => flags.some((given) => flag.test(given)))?.[1];
   try {
     await (job ?? startPi)(args);
   } catch (error) {
