@@ -30,7 +30,9 @@ const NAMES_SHOWN = 3;
 /** The uncommitted work and history that a command destroyed without its text saying so. */
 export async function findLoss(changes: Change[], writing: Writing, tracker: Tracker): Promise<Loss | undefined> {
   const { root } = tracker;
-  const isSaid = covers(writing.decision.destroys);
+  const { destroys, unread } = writing.decision;
+  // `git switch` names the whole worktree, which must not excuse a script that runs beside it.
+  const isSaid = covers(unread ? destroys.filter((path) => path !== root) : destroys);
   const unsaid = changes.filter(({ path, before }) => before && !isSaid(absolute(root, path)));
   const arrived = new Set(changes.map(({ after }) => after && contentId(after)));
   // An edit may happen to restore what was committed. Git's own discarding rewrites the index.
@@ -43,7 +45,7 @@ export async function findLoss(changes: Change[], writing: Writing, tracker: Tra
   );
   const lost = await notInGit(suspects, root);
   const gitChanges = unsaid.filter(({ path }) => isGitPath(path));
-  const harm = writing.decision.unread ? await findGitHarm(gitChanges, writing.subject, tracker) : [];
+  const harm = unread ? await findGitHarm(gitChanges, writing.subject, tracker) : [];
   if (lost.length === 0 && harm.length === 0) return undefined;
   const deeds = VERBS.flatMap((verb) => {
     const names = lost.filter((change) => verbFor(change, root, gitRan) === verb).map(({ path }) => path);

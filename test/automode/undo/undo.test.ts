@@ -98,6 +98,11 @@ test("says nothing of what the text said, and still saves it", async () => {
   expect(statSync(box.path("notes")).mode & 0o777).toBe(0o700);
 });
 
+test("a git command that names the whole worktree does not excuse a script beside it", async () => {
+  const { run } = await open();
+  expect(await run("git stash -q; rm -r notes", { destroys: ["."] })).toContain("it removed notes/untracked. ");
+});
+
 test("undoing a loss leaves later work, and can itself be undone", async () => {
   const { box, run, shell } = await open();
   await run("true");
