@@ -1,4 +1,4 @@
-export const WARN_PERCENT = 50;
+const WARN_PERCENT = 50;
 export const HANDOFF_PERCENT = 60;
 const HARD_PERCENT = 80;
 

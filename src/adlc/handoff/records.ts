@@ -8,7 +8,7 @@ import { parseJson } from "../core/json.ts";
 import { announceWrite, writeOwnFile } from "../core/own-writes.ts";
 import { deniesDirectory, sentinelPath, sessionPaths } from "./paths.ts";
 
-export const CAPTURE_LIMIT = 64 * 1024;
+const CAPTURE_LIMIT = 64 * 1024;
 const DOCUMENT_LIMIT = 2 ** 20;
 
 const binding = {
