@@ -100,13 +100,9 @@ export class Tracker {
     });
   }
 
-  /** As of the last mark, like `entry` and `ignores`. */
+  /** As of the last mark, like `ignores`. */
   paths(): IteratorObject<string> {
     return this.#entries.keys().filter((path) => !isGitPath(path));
-  }
-
-  entry(path: string): Entry | undefined {
-    return this.#entries.get(path);
   }
 
   ignores(path: string, isFolder: boolean): boolean {

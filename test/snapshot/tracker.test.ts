@@ -115,7 +115,7 @@ test("covers what git does not ignore, as rules and the index change", async () 
   const { tracker, changedBy } = track(box);
   const expectAgreement = async () => {
     await tracker.mark();
-    const covered = tracker.paths().filter((path) => tracker.entry(path).type === "file");
+    const covered = tracker.paths().filter((path) => fs.statSync(box.path(path)).isFile());
     expect([...covered].sort()).toEqual(
       box.git("ls-files", "-zco", "--exclude-standard").split("\0").slice(0, -1).sort(),
     );
