@@ -1,0 +1,51 @@
+import { execFile } from "node:child_process";
+import { statSync, symlinkSync } from "node:fs";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { DecisionLog } from "../../src/automode/log.ts";
+import { createSandbox, repository } from "../support/sandbox.ts";
+
+const entry = (args) => ({
+  action: { requestId: "1", tool: "bash", args, cwd: "/" },
+  outcome: "allowed",
+  source: "policy",
+  reason: "",
+});
+const bounds = { logMaxEntries: 1000, logRetentionDays: 7 };
+
+test("is bounded in entries, age and the size of an entry", async () => {
+  using sandbox = createSandbox({ git: false });
+  const log = new DecisionLog(sandbox.agentDir);
+  sandbox.write(log.path, `${JSON.stringify({ time: "2001-01-01T00:00:00Z", ...entry("old") })}\n{"torn`, 0o644);
+  await log.append(entry(`${"x".repeat(1990)} ghp_${"s".repeat(36)} ${"y".repeat(2 ** 20)}`), bounds);
+  expect(statSync(log.path).size).toBeLessThan(3000);
+  expect(statSync(log.path).mode & 0o777).toBe(0o600);
+  expect(sandbox.read(log.path)).not.toMatch(/old|torn|ghp_/);
+  for (let count = 0; count < 35; count++) {
+    await log.append(entry(`n${count}`), { ...bounds, logMaxEntries: 10 });
+    expect(log.read().length).toBeLessThanOrEqual(10);
+    expect(log.read()[0].action.args).toBe(`n${count}`);
+  }
+});
+
+test("does not write through a link", async () => {
+  using sandbox = createSandbox({ git: false, files: { other: "mine" } });
+  const log = new DecisionLog(sandbox.agentDir);
+  symlinkSync(sandbox.path("other"), log.path);
+  await log.append(entry("ls"), bounds);
+  expect([sandbox.read("other"), log.read().length]).toEqual(["mine", 1]);
+});
+
+test("loses nothing when several processes write at once", async () => {
+  using sandbox = createSandbox({ git: false });
+  const program = `
+    import { DecisionLog } from ${JSON.stringify(`${repository}/src/automode/log.ts`)};
+    const log = new DecisionLog(process.argv[1]);
+    for (let count = 0; count < 100; count++) await log.append(${JSON.stringify(entry("ls"))}, ${JSON.stringify(bounds)});`;
+  const write = () =>
+    promisify(execFile)(process.execPath, ["--input-type=module", "-e", program, sandbox.agentDir], {
+      timeout: 60_000,
+    });
+  await Promise.all([write(), write(), write(), write()]);
+  expect(new DecisionLog(sandbox.agentDir).read()).toHaveLength(400);
+});

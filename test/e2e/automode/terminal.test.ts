@@ -1,0 +1,28 @@
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { extensionFlags, PI } from "../../support/pi.ts";
+import { createSandbox } from "../../support/sandbox.ts";
+import { bash, serveModel } from "../../support/scripted-model.ts";
+import { openTerminal } from "../../support/terminal.ts";
+
+test("in a real terminal, Enter declines, a choice allows, and the panel opens", async () => {
+  using sandbox = createSandbox();
+  await using model = await serveModel(sandbox);
+  using terminal = openTerminal(sandbox, [process.execPath, PI, ...extensionFlags(["automode"])], {
+    columns: 80,
+    rows: 30,
+  });
+  await terminal.shows("Automode: On");
+  model.steps.push(bash("echo '\x1b[31m' && touch ../first"), bash("touch ../second"), "All done.");
+  await terminal.enter("Go.");
+  expect(await terminal.shows("→ Decline")).toMatch(/│ echo '\\e\[31m' && touch \.\.\/first[\s\S]*Why: /);
+  terminal.press("Enter");
+  await terminal.shows("│ touch ../second");
+  terminal.press("Down", "Down", "Enter");
+  await terminal.shows("All done.");
+  expect([existsSync(sandbox.path("../first")), existsSync(sandbox.path("../second"))]).toEqual([false, true]);
+  await terminal.enter("/automode");
+  expect(await terminal.shows("→ Rules")).toContain("0 allowed, 2 asked, 0 blocked");
+  terminal.press("Down", "Enter");
+  await terminal.shows("approval-once");
+});
