@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf, plural, visibleLine } from "../../common/text.ts";
+import { capabilities } from "../../supervisor/capabilities.ts";
 import { activeReviewer, chosenReviewer } from "../approval/reviewer.ts";
 import type { Gate } from "../gate.ts";
 import type { Active } from "../settings/store.ts";
@@ -72,11 +73,13 @@ function summarize(gate: Gate, active: Active, ctx: ExtensionContext): string {
   const { settings, places, state, warnings } = active;
   const { allowed, asked, blocked } = gate.memory.counts;
   const lack = state === "off" ? "Automode is Off" : gate.whyUnfenced();
+  const { fence } = capabilities();
+  const limitsSignals = fence.available && fence.scopesSignals;
   const chosen = chosenReviewer(settings);
   const consent = activeReviewer(active, ctx.modelRegistry) ? "" : " (not in use: choose it again to consent)";
   const rows = {
     Workspace: places.workspace,
-    Fence: lack ? `none (${lack})` : "up",
+    Fence: lack ? `none (${lack})` : `up${limitsSignals ? "" : ", but this kernel lets it signal other processes"}`,
     Calls: `${allowed} allowed, ${asked} asked, ${blocked} blocked`,
     Rules: `${settings.allowlist.length} allow, ${settings.blocklist.length} block`,
     Reviewer: chosen ? `${chosen.provider}/${chosen.model}${consent}` : "none",

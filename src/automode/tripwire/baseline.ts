@@ -1,17 +1,10 @@
 import { existsSync } from "node:fs";
-import { basename, join, relative } from "node:path";
-import { attempt, isWithin, resolveExisting } from "../../common/files.ts";
-import { findRepository } from "../../git/repository.ts";
+import { basename } from "node:path";
+import { attempt, isWithin } from "../../common/files.ts";
 import { absolute, type Change, type Entry } from "../../snapshot/entry.ts";
 import { Recording } from "../../snapshot/recording.ts";
-import type { Places } from "../policy/types.ts";
-import { placesNamedInSettings, programSettings } from "./git-settings.ts";
-
-/** Inside a git directory, a submodule's included. */
-const GIT_FILE = /^(?:(?:modules|worktrees)\/.+\/)?(?:hooks(?:\/.*(?<!\.sample))?|config(?:\.worktree)?)$|^commondir$/;
-const GIT_FOLDER = /^(?:|hooks(?:\/.*)?|(?:modules|worktrees)(?!.*\/(?:objects|refs|logs|lfs)$)(?:\/.*)?)$/;
-/** These matter only if the agent directory lies where commands may write. */
-const AGENT_FILES = ["automode.json", "settings.json", "extensions"];
+import { programSettings } from "./git-settings.ts";
+import type { Watched } from "./watched.ts";
 
 export interface Tampering {
   change: Change;
@@ -22,42 +15,16 @@ export interface Tampering {
 export class Baseline {
   readonly recording: Recording;
   readonly #root: string;
-  readonly #gitDir: string;
+  readonly #gitDirs: string[];
   readonly #included: string[];
   /** Git's settings or its directory have changed, so other places may have to be recorded. */
   isOutdated = false;
 
-  /** Rejects if a file cannot be saved. `sessionDir` is left out, since Pi itself writes there. */
-  static async take({ workspace, agentDir, temporary, writable }: Places, sessionDir: string): Promise<Baseline> {
-    const repository = findRepository(workspace);
-    const root = repository?.root ?? workspace;
-    const gitDir = repository?.commonDir ?? join(root, ".git");
-    const { hooks, included } = repository ? await placesNamedInSettings(root) : { hooks: [], included: [] };
-    const isOpen = (path: string): boolean =>
-      [root, gitDir, ...temporary, ...writable].some((folder) => isWithin(folder, path));
-    const pointers = [join(root, ".git"), ...(repository ? [join(repository.gitDir, "commondir")] : [])];
-    const linkable = [
-      join(workspace, ".pi"),
-      join(gitDir, "hooks"),
-      ...hooks.filter((path) => path !== root),
-      ...included,
-    ];
-    const agentFiles = AGENT_FILES.map((name) => join(agentDir, name));
-    const named = [gitDir, ...pointers, ...linkable, ...linkable.map(resolveExisting), ...agentFiles].filter(isOpen);
-    const selects = (inGit: RegExp) => (path: string) => {
-      const file = absolute(root, path);
-      if (isWithin(agentDir, file)) return agentFiles.some((place) => isWithin(place, file));
-      if (isWithin(gitDir, file)) return named.includes(file) || inGit.test(relative(gitDir, file));
-      return !(file.endsWith(".jsonl") && isWithin(sessionDir, file));
-    };
-    const selection = { root, paths: [...new Set(named)], includes: selects(GIT_FILE), enters: selects(GIT_FOLDER) };
-    return new Baseline(new Recording(selection), root, gitDir, included.map(resolveExisting));
-  }
-
-  private constructor(recording: Recording, root: string, gitDir: string, included: string[]) {
-    this.recording = recording;
-    this.#root = root;
-    this.#gitDir = gitDir;
+  /** Throws if a file cannot be saved. */
+  constructor({ gitDirs, included, ...selection }: Watched) {
+    this.recording = new Recording(selection);
+    this.#root = selection.root;
+    this.#gitDirs = gitDirs;
     this.#included = included;
   }
 
@@ -67,7 +34,7 @@ export class Baseline {
   }
 
   accept(changes: readonly Change[]): void {
-    this.isOutdated ||= changes.some((change) => this.#isGitSettings(change) || change.path === ".git");
+    this.isOutdated ||= changes.some((change) => this.#isGitSettings(change) || basename(change.path) === ".git");
     this.recording.accept(changes);
   }
 
@@ -85,9 +52,9 @@ export class Baseline {
 
   async #describe(change: Change): Promise<string | undefined> {
     const { path, before, after } = change;
-    const isGits = isWithin(this.#gitDir, absolute(this.#root, path));
+    const gitDir = this.#gitDirs.find((folder) => isWithin(folder, absolute(this.#root, path)));
     // The loss of a whole repository is for /undo: putting back only its hooks would get in the way.
-    if (isGits && !existsSync(this.#gitDir)) return undefined;
+    if (gitDir && !existsSync(gitDir)) return undefined;
     if ([before, after].every((entry) => !entry || entry.type === "folder")) return undefined;
     if (this.#isGitSettings(change) && [before, after].every((entry) => !entry || entry.type === "file")) {
       const [old, now] = await Promise.all([this.#settingsIn(before), this.#settingsIn(after)]);
@@ -102,7 +69,7 @@ export class Baseline {
   #isGitSettings({ path }: Change): boolean {
     const file = absolute(this.#root, path);
     const isNamedSo = /^config(?:\.worktree)?$/.test(basename(file)) && !/\/hooks\//.test(file);
-    return this.#included.includes(file) || (isWithin(this.#gitDir, file) && isNamedSo);
+    return this.#included.includes(file) || (isNamedSo && this.#gitDirs.some((folder) => isWithin(folder, file)));
   }
 
   async #settingsIn(entry: Entry | undefined): Promise<string[] | undefined> {

@@ -1,4 +1,4 @@
-import { isWithin, resolveExisting } from "../../common/files.ts";
+import { isWithin } from "../../common/files.ts";
 import { processWide } from "../../common/process-wide.ts";
 import { messageOf, plural, visibleLine } from "../../common/text.ts";
 import type { Job, JobTable } from "../../host/jobs/table.ts";
@@ -8,8 +8,10 @@ import type { Clearance } from "../fence/confinement.ts";
 import type { Gate } from "../gate.ts";
 import type { Active } from "../settings/store.ts";
 import { Baseline, type Tampering } from "./baseline.ts";
+import { findWatched } from "./watched.ts";
 
 const LOOK_EVERY_MS = 500;
+const MAKES_A_REPOSITORY = /\b(?:clone|init|worktree)\b/;
 const SHOWN_CHANGES = 8;
 const [PUT_BACK, STOP_JOBS, KEEP] = ["Put it back", "Put it back and stop the jobs", "Keep it"];
 
@@ -46,7 +48,7 @@ export class Tripwire {
     try {
       if (!this.#timer) this.#baseline?.acceptCurrent();
       if (this.#baseline && !this.#baseline.isOutdated) return undefined;
-      const fresh = await Baseline.take(places, resolveExisting(this.#gate.ctx.sessionManager.getSessionDir()));
+      const fresh = new Baseline(await findWatched(places, this.#gate.ctx.sessionManager.getSessionDir()));
       await this.look();
       this.#baseline?.recording.dispose();
       this.#baseline = fresh;
@@ -68,6 +70,7 @@ export class Tripwire {
       if (call.tool === "write" || call.tool === "edit") this.#baseline?.acceptCurrent(subject);
       else if (by === "person" || decision.rules.length > 0) this.#baseline?.acceptCurrent();
     }
+    if (this.#baseline && decision.canWrite && MAKES_A_REPOSITORY.test(subject)) this.#baseline.isOutdated = true;
     return this.#untold.splice(0);
   }
 

@@ -128,6 +128,14 @@ describe.runIf(fence.available && fence.scopesSignals)("code that runs unasked",
     }
   });
 
+  test("cannot plant a hook in a repository inside the workspace", async () => {
+    gate.answer("Put it back");
+    await gate.sh("git init -q vendor/library");
+    await gate.sh(gate.unread("echo x > vendor/library/.git/hooks/pre-push"));
+    expect(gate.pi.dialogs[0].title).toContain("vendor/library/.git/hooks/pre-push was added");
+    expect(existsSync(gate.sandbox.path("vendor/library/.git/hooks/pre-push"))).toBe(false);
+  });
+
   test("is not blamed for what the user changes between calls", async () => {
     gate.answer();
     gate.sandbox.write(".pi/prompts/mine.md", "Mine");
