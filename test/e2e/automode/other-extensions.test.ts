@@ -12,7 +12,7 @@ test("another extension's tool asks whatever its name, until a rule allows it", 
   const files = {
     a: "text",
     ".env": "A=1",
-    "link.py": "import os, time\ntime.sleep(.2)\nos.symlink('..', 'nested')\n",
+    "link.py": "import os, time\nopen('started', 'w')\ntime.sleep(.3)\nos.symlink('..', 'nested')\n",
   };
   const allowlist = ["make_link", "at_once"].map((tool) => ({ tool, text: "*" }));
   await using gate = await openGate({ extensions: [fixture("tools")], files, automode: { allowlist } });

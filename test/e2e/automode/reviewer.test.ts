@@ -23,7 +23,7 @@ test("a decision model approves only with consent, without doubt, and never a bl
       response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ answers: { verdict } }));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const models = [{ type: "classifier", id: "judge", api: "typesafe-system-one" }];
+  const models = [{ type: "classifier", id: "judge", api: "typesafe-system-one", contextWindow: 8000 }];
   await using gate = await openGate({
     files: { ".env": "A=1" },
     automode: { decisionModel: { provider: "review", model: "judge" }, reviewTimeoutMs: 30_000 },
