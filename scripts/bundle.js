@@ -8,6 +8,7 @@ import { build } from "esbuild";
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
 // src/index.ts is dist/index.js, src/x/index.ts is dist/x.js, and src/x/cli.ts is dist/x-cli.js.
+// The one exception, dist/adlc-cli.cjs, is explained below.
 const entryPoints = { index: "src/index.ts" };
 for (const folder of readdirSync(join(root, "src"), { withFileTypes: true }).filter((entry) => entry.isDirectory())) {
   const files = readdirSync(join(root, "src", folder.name));
@@ -15,20 +16,32 @@ for (const folder of readdirSync(join(root, "src"), { withFileTypes: true }).fil
   if (files.includes("cli.ts")) entryPoints[`${folder.name}-cli`] = `src/${folder.name}/cli.ts`;
 }
 
-const { metafile } = await build({
+const common = {
   absWorkingDir: root,
-  entryPoints,
   outdir: "dist",
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   mainFields: ["module", "main"],
   target: "node22",
   external: ["@earendil-works/*"],
-  metafile: true,
   logLevel: "warning",
-});
+};
+
+const { "adlc-cli": adlcCli, ...modules } = entryPoints;
+const [{ metafile }] = await Promise.all([
+  build({ ...common, entryPoints: modules, format: "esm", splitting: true, metafile: true }),
+  // pi-adlc starts anew for every command. One CommonJS file spares it dozens of chunks, and the parts of
+  // Node's own modules that only an `import` loads. Each gate is still evaluated on first use.
+  build({
+    ...common,
+    entryPoints: { "adlc-cli": adlcCli },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    minify: true,
+    external: [...common.external, "@babel/parser", "markdown-it"],
+    define: { "import.meta.url": "__filename" },
+  }),
+]);
 
 const written = new Set(Object.keys(metafile.outputs).map((path) => basename(path)));
 for (const name of readdirSync(join(root, "dist"))) {

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
+import { findPackageJSON } from "node:module";
 import { dirname, isAbsolute, join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { attempt, commandsOnPath, readText } from "../common/files.ts";
 import { visibleLine } from "../common/text.ts";
 import type { PiModule } from "./pi.ts";
@@ -25,7 +26,7 @@ export async function findPi(env: NodeJS.ProcessEnv = process.env): Promise<Inst
     const pi = packageHolding(command) ?? packageHolding(await scriptBehind(command, env));
     if (pi) return requireTested(pi);
   }
-  const beside = packageHolding(attempt(() => fileURLToPath(import.meta.resolve(PI_PACKAGE))));
+  const beside = packageHolding(attempt(() => findPackageJSON(PI_PACKAGE, import.meta.url)));
   if (beside) return requireTested(beside);
   throw new Error(
     commands[0]
@@ -41,7 +42,7 @@ export function loadPi({ cli }: InstalledPi): Promise<PiModule> {
 
 function packageHolding(file: string | undefined): InstalledPi | undefined {
   const real = file && attempt(() => realpathSync(file));
-  if (!real?.endsWith(".js")) return undefined;
+  if (!real || !/\.js(?:on)?$/.test(real)) return undefined;
   for (let root = dirname(real); root !== dirname(root); root = dirname(root)) {
     const manifest = attempt(() => JSON.parse(readText(join(root, "package.json"))));
     if (manifest?.bin?.pi) return { version: String(manifest.version), root, cli: join(root, manifest.bin.pi) };

@@ -5,8 +5,8 @@ import { slugOf } from "../core/slug.ts";
 import { isOperatorAct, kindOf } from "../evidence/entry.ts";
 import { readAllEvidence } from "../evidence/read.ts";
 import { verifyEvidence } from "../evidence/verify.ts";
-import { requireOperator } from "./registry/callers.ts";
 import { columns } from "./registry/help.ts";
+import { requireOperatorInPerson } from "./registry/in-person.ts";
 import type { GateFunction } from "./registry/types.ts";
 import type { RECORD, SHOW, VERIFY } from "./specs/evidence.ts";
 import { evidenceDirectory, record } from "./support/evidence.ts";
@@ -14,7 +14,8 @@ import { fromRoot } from "./support/files.ts";
 
 export const recordEntry: GateFunction<typeof RECORD> = async (flags, context) => {
   const { gate, ticket } = flags;
-  if (isOperatorAct({ gate: slugOf(gate.normalize("NFKC"), 100) })) requireOperator(`Recording ${gate}`, context);
+  if (isOperatorAct({ gate: slugOf(gate.normalize("NFKC"), 100) }))
+    requireOperatorInPerson(`Recording ${gate}`, context);
   const data = flags.data === undefined ? undefined : parseJson(flags.data, "--data", "USAGE");
   if (data !== undefined && !isRecord(data)) throw new AdlcError("USAGE", "--data must be a JSON object");
   const typed = flags.files.flatMap((list) => list.split(",").map((path) => path.trim())).filter(Boolean);

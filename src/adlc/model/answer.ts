@@ -17,7 +17,9 @@ export function parseAnswer<Value>(schema: z.ZodMiniType<Value>, answer: string)
     answer.slice(answer.indexOf(open), answer.lastIndexOf(close) + 1);
   const fenced = answer.split(/^```\w*\s*$/m).filter((_, at) => at % 2 === 1);
   const bare = answer.includes("{") && !/^[^{]*\[\s*\{/.test(answer) ? between("{", "}") : between("[", "]");
-  for (const candidate of [answer, ...fenced.reverse(), bare]) {
+  // Brackets that happen to be in a sentence, as in `items[]`, must not pass for an empty list.
+  const inProse = bare.includes('"') ? bare : answer.slice(answer.trimEnd().lastIndexOf("\n") + 1);
+  for (const candidate of [answer, ...fenced.reverse(), inProse]) {
     const value: unknown = attempt(() => JSON.parse(candidate));
     if (value !== undefined) return parseWith(schema, value, "The model's answer", "INVALID_ANSWER");
   }

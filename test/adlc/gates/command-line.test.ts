@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { offerCommandLine } from "../../../src/adlc/agent-shell.ts";
 import { readCommandLine } from "../../../src/adlc/gates/registry/dispatch.ts";
 import { GATES } from "../../../src/adlc/gates/registry/gates.ts";
-import { AGENT, asWindowsSaves, createProject, TICKET } from "./project.ts";
+import { startPi } from "../../support/pi.ts";
+import { bash, serveModel } from "../../support/scripted-model.ts";
+import { AGENT, asWindowsSaves, createProject, PI_ADLC, TICKET } from "./project.ts";
 
 const read = (line: string) => readCommandLine(line.split(" "));
 
@@ -129,4 +131,15 @@ test("evidence names files from the root, and a changed entry fails verification
   project.write(".adlc/manifest.jsonl", project.read(".adlc/manifest.jsonl").replace('"a":1', '"a":2'));
   expect(await project.json("gate-manifest verify")).toMatchObject({ exit: 2, valid: false });
   expect((await project.json("status T1")).next).toBe("pi-adlc gate-manifest verify");
+});
+
+test("a command of the real Pi cannot accept or approve by clearing its variables", async () => {
+  using project = await createProject();
+  await using model = await serveModel(project);
+  await using pi = await startPi(project, model, { extensions: ["supervisor"] });
+  const hidden = `env -i setsid -fw ${process.execPath} ${PI_ADLC}`;
+  const lines = [`${hidden} accept --ticket T1 --packet x`, `${hidden} gate-manifest record spec-approval`];
+  const results = await pi.turn([...lines, `node ${PI_ADLC} coldstart T1`].map((line) => bash(line)));
+  const causes = ["operator's act", "operator's act", "adlc_gate"];
+  expect(results.map(({ text }) => text)).toEqual(causes.map((cause) => expect.stringContaining(cause)));
 });

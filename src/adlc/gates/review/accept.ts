@@ -3,6 +3,7 @@ import type { Entry } from "../../evidence/entry.ts";
 import { readEvidence } from "../../evidence/read.ts";
 import type { Ticket } from "../../tickets/ticket.ts";
 import { assessPhase, type Question } from "../phases/assess.ts";
+import { requireOperatorInPerson } from "../registry/in-person.ts";
 import type { GateFunction } from "../registry/types.ts";
 import type { ACCEPT } from "../specs/evidence.ts";
 import { evidenceDirectory, record } from "../support/evidence.ts";
@@ -11,6 +12,7 @@ import { readArtefact } from "./packet.ts";
 import { bindingOf } from "./record.ts";
 
 export const accept: GateFunction<typeof ACCEPT> = async (flags, context) => {
+  requireOperatorInPerson("pi-adlc accept", context);
   const store = storeOf(flags, context);
   const ticket = ticketOf(flags, context, store);
   const packet = readArtefact(flags.packet, context);

@@ -2,7 +2,7 @@ import { AdlcError } from "../../core/errors.ts";
 import type { Draft } from "../../evidence/entry.ts";
 import { readEvidence } from "../../evidence/read.ts";
 import type { Ticket } from "../../tickets/ticket.ts";
-import { requireOperator } from "../registry/callers.ts";
+import { requireOperatorInPerson } from "../registry/in-person.ts";
 import type { GateContext } from "../registry/types.ts";
 import { evidenceDirectory } from "../support/evidence.ts";
 import { readSpec, requireContent } from "./read-spec.ts";
@@ -14,7 +14,7 @@ export async function draftApproval(
   file: string,
   approver: string,
 ): Promise<Draft> {
-  requireOperator("Approving a specification", context);
+  requireOperatorInPerson("Approving a specification", context);
   const { text, name, hash, files } = await readSpec(file, context);
   requireContent(text, file);
   const audits = readEvidence(evidenceDirectory({}, context)).entries.filter(
