@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -44,5 +45,10 @@ test("the command reference says what the registry does", async () => {
     "## Commands",
     ...sections.flat(),
   ];
-  await expect(`${page.join("\n\n")}\n`).toMatchFileSnapshot(PAGE);
+  const formatted = execFileSync(join(repository, "node_modules/.bin/biome"), ["format", `--stdin-file-path=${PAGE}`], {
+    cwd: repository,
+    input: page.join("\n\n"),
+    encoding: "utf8",
+  });
+  await expect(formatted).toMatchFileSnapshot(PAGE);
 });

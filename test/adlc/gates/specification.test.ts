@@ -11,6 +11,7 @@ const CAUSES = JSON.stringify({
 });
 
 test.each([
+  ["##\u00a0Criteria\n-\u00a0one\n•\ttwo", "2 WISH,3 WISH"],
   ["## REQUIREMENTS\n1. fast\n2. `make check` passes", "2 WISH,3 VERIFIED"],
   ["**Definition of done:**\n- see a.test.js\n\n**Notes**\n- none", "2 VERIFIED"],
   ["## Success\n### API\n- exit code 0\n## Later\n- maybe", "3 VERIFIED"],
