@@ -110,8 +110,9 @@ export class Judge {
    * Runs for every call that can write and is not blocked, before any dialog and again after an approval. Resolves to
    * a sentence if what the call destroys could not be put back, and code that cannot be read then asks.
    */
-  async #prepareToWrite({ call, subject, decision }: Question, active: Active): Promise<string | undefined> {
-    const unwatched = call.tool === "bash" && decision.unread ? await this.tripwire.prepare(active) : undefined;
+  async #prepareToWrite(question: Question, active: Active): Promise<string | undefined> {
+    const { call, subject, decision } = question;
+    const unwatched = await this.tripwire.prepare(question, active);
     const undo = await this.#gate.undo.load(active.places);
     return (await undo.save(call.input, { tool: call.tool, subject, decision })) ?? unwatched;
   }

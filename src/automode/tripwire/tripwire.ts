@@ -4,6 +4,7 @@ import { messageOf, plural, visibleLine } from "../../common/text.ts";
 import type { Job, JobTable } from "../../host/jobs/table.ts";
 import { jobsOf } from "../../host/session.ts";
 import { wayBack } from "../../snapshot/put-back.ts";
+import type { Question } from "../approval/question.ts";
 import type { Clearance } from "../fence/confinement.ts";
 import type { Gate } from "../gate.ts";
 import type { Active } from "../settings/store.ts";
@@ -12,6 +13,7 @@ import { findWatched } from "./watched.ts";
 
 const LOOK_EVERY_MS = 500;
 const MAKES_A_REPOSITORY = /\b(?:clone|init|worktree)\b/;
+const UNPACKS = /\b(?:tar|bsdtar|unzip|7z|cpio|patch|apply|cp|mv|rsync)\b/;
 const SHOWN_CHANGES = 8;
 const [PUT_BACK, STOP_JOBS, KEEP] = ["Put it back", "Put it back and stop the jobs", "Keep it"];
 
@@ -40,9 +42,10 @@ export class Tripwire {
     if (inTransit.delete(gate.site.workspace)) this.#arm();
   }
 
-  /** Brings the baseline up to date. Resolves to a sentence if that is impossible. */
-  async prepare({ places, settings }: Active): Promise<string | undefined> {
+  /** Brings the baseline up to date if the call needs one. Resolves to a sentence if that is impossible. */
+  async prepare(question: Question, { places, settings }: Active): Promise<string | undefined> {
     this.#timeoutMs = settings.approvalTimeoutMs;
+    if (!writesUnseen(question)) return undefined;
     // The fence does not let commands write to such a workspace at all.
     if (isWithin(places.workspace, places.home)) return undefined;
     try {
@@ -155,5 +158,10 @@ export class Tripwire {
   }
 }
 
-const isWatched = ({ call, decision, by }: Clearance): boolean =>
-  call.tool === "bash" && decision.unread && by !== "person" && !decision.unfenced;
+/** Whether a call may write files that its text does not name. */
+const writesUnseen = ({ call, subject, decision }: Question): boolean =>
+  call.tool === "bash" &&
+  (decision.unread || (decision.canWrite && decision.rules.length === 0 && UNPACKS.test(subject)));
+
+const isWatched = (clearance: Clearance): boolean =>
+  writesUnseen(clearance) && clearance.by !== "person" && !clearance.decision.unfenced;

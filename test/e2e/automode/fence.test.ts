@@ -136,6 +136,14 @@ describe.runIf(fence.available && fence.scopesSignals)("code that runs unasked",
     expect(existsSync(gate.sandbox.path("vendor/library/.git/hooks/pre-push"))).toBe(false);
   });
 
+  test("is compared in the same way as an archive that is unpacked", async () => {
+    gate.sandbox.write("bundle/.git/hooks/post-commit", "x");
+    gate.answer("Put it back");
+    const { text } = await gate.sh("tar -cf bundle.tar -C bundle . && tar -xf bundle.tar");
+    expect(text).toContain("Automode put back");
+    expect(existsSync(gate.sandbox.path(".git/hooks/post-commit"))).toBe(false);
+  });
+
   test("is not blamed for what the user changes between calls", async () => {
     gate.answer();
     gate.sandbox.write(".pi/prompts/mine.md", "Mine");
