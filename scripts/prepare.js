@@ -6,6 +6,13 @@ const isInstalled = (name) => existsSync(`node_modules/${name}/package.json`);
 // Standard output is left to `npm pack`, which prints the tarball's name there.
 const sh = (command) => execSync(command, { stdio: ["ignore", 2, 2] });
 
+// A global install from git or from a fresh clone runs this before any dependency is there.
+if (!isInstalled("zod")) {
+  console.error(
+    "pi-tether: npm cannot install this globally from git. In a clone, run `npm ci && npm pack`, then `npm install -g` the tarball.",
+  );
+  process.exit(1);
+}
 // `pi install <git URL>` leaves out devDependencies. It alone needs the bundler, so it alone fetches it.
 if (!isInstalled("esbuild")) {
   const { esbuild } = JSON.parse(readFileSync("package.json", "utf8")).devDependencies;
