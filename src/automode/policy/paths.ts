@@ -1,12 +1,13 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt, isWithin, resolveExisting } from "../../common/files.ts";
+import { isSecretFileName } from "../../common/secret-files.ts";
 import { expandGlob, globBase, isGlob, matchesGlob, matchesName } from "../../shell/glob.ts";
 import { nameOf } from "../../shell/paths.ts";
 import { words } from "../../shell/tables.ts";
 import type { Action } from "../../shell/types.ts";
 import { ask, block, type Objection } from "./hearing.ts";
-import { isPublicSshFile, isSecretFile, SECRET_PLACES, SENSITIVE_PLACES, SYSTEM_SECRETS } from "./secrets.ts";
+import { isPublicSshFile, SECRET_PLACES, SENSITIVE_PLACES, SYSTEM_SECRETS } from "./secrets.ts";
 import type { Places } from "./types.ts";
 
 export interface Access {
@@ -82,7 +83,7 @@ export function isSecretPlace(path: string, places: Places): boolean {
 export function hasSecretName(path: string): boolean {
   const name = nameOf(path);
   if (/\/(?:node_modules|site-packages|testdata|fixtures?)\//.test(path) && !name.startsWith(".env")) return false;
-  if (isSecretFile(name)) return true;
+  if (isSecretFileName(name)) return true;
   const matches = (sample: string) => matchesName(name, sample);
   return isGlob(name) && SECRET_SAMPLES.some(matches) && !ORDINARY_SAMPLES.some(matches);
 }

@@ -28,21 +28,6 @@ export const SYSTEM_SECRETS: readonly string[] = words(`
 /** Whether a file directly in ~/.ssh stays readable. */
 export const isPublicSshFile = (name: string): boolean => /^(?:config|known_hosts(?:\.old|2)?|.*\.pub)$/.test(name);
 
-const TEMPLATE = /[._-](?:example|sample|template|tpl|dist|defaults?|schema|pub|md|d\.ts)(?:\.\w+)?$/i;
-const SECRET_NAME = new RegExp(
-  `^(?:${words(String.raw`
-    \.env(?:[.-].+|rc)? .+\.env \.dev\.vars id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]+)? ssh_host_\w+_key
-    .+\.(?:pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup) \.netrc \.pgpass \.pypirc \.htpasswd
-    \.git-credentials \.vault[-_]?(?:token|pass(?:word)?) \.?secrets?(?:\.\w+)?\.(?:json|ya?ml|toml|txt|ini|tfvars) \.secrets?
-    \.?credentials\.(?:json|ya?ml|toml|txt|ini|csv) service[-_]?account[\w-]*\.json client_secret[\w.-]*\.json
-    kubeconfig(?:\.ya?ml)?
-  `).join("|")})$`,
-  "i",
-);
-
-/** Whether a file of this name holds secrets wherever it is. */
-export const isSecretFile = (name: string): boolean => SECRET_NAME.test(name) && !TEMPLATE.test(name);
-
 /** The places (relative to the home) and variables that each credential is made of. */
 export const CREDENTIALS: Record<Credential, { places: readonly string[]; variables: RegExp }> = {
   ssh: { places: [".ssh"], variables: /^SSH_/ },
