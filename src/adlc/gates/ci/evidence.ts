@@ -5,7 +5,7 @@ import { lastLineOf, linesOf } from "../../evidence/lines.ts";
 import { verifyChains } from "../../evidence/verify.ts";
 import { type Commit, filesUnder, settingsOf } from "./commit.ts";
 
-export const MANIFEST = ".adlc/manifest.jsonl";
+const MANIFEST = ".adlc/manifest.jsonl";
 const SEGMENTS = ".adlc/manifest.d";
 const MARKER = `${SEGMENTS}/.store.json`;
 

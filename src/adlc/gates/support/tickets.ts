@@ -19,7 +19,7 @@ export const locate = (flags: TicketFlags, { root, env }: Place) =>
 
 export const storeOf = (flags: TicketFlags, place: Place): Store => loadStore(locate(flags, place));
 
-export const ticketIdOf = (flags: TicketFlags, { root, env }: Place): string | undefined =>
+const ticketIdOf = (flags: TicketFlags, { root, env }: Place): string | undefined =>
   flags.id ?? flags.ticket ?? activeTicketId(root, env);
 
 /** The ticket that was named, or else the active one. */
