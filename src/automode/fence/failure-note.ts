@@ -11,7 +11,7 @@ const FILES =
 const HOW_TO_ASK =
   "If the command needs more, send it again with the first line `# unfenced: <why>`, and the user will be asked. Do not work around the fence.";
 
-export interface ConfinedRun {
+interface ConfinedRun {
   command: string;
   output: string;
   failed: boolean;
