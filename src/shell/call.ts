@@ -3,7 +3,7 @@ import { Arguments } from "./arguments.ts";
 import { readCode } from "./code/effects.ts";
 import { isKnown, oneOf, originsOf } from "./holes.ts";
 import { invoke } from "./invoke.ts";
-import { nameOf, pathsOf } from "./paths.ts";
+import { nameOf, pathsOf, statOf } from "./paths.ts";
 import type { Reader } from "./reader.ts";
 import { type Frame, newShell, type Outcome, type Scope } from "./scope.ts";
 import { joinStreams } from "./streams.ts";
@@ -89,7 +89,7 @@ export class Call {
         let path = this.#throughLinks(spelled, entersLink || !replaces);
         if (replaces && entersLink && isKnown(path)) path = resolveExisting(path);
         if (!replaces && action !== "chmod" && isHarmlessDevice(path)) continue;
-        this.reader.reading.effects.push({ action, path, recursive, onlyEmpty, by: this.invocation });
+        this.reader.addEffect({ action, path, recursive, onlyEmpty, by: this.invocation });
       }
     }
   }
@@ -123,7 +123,9 @@ export class Call {
       if (files.has(path)) return files.get(path);
       for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
         const above = files.get(path.slice(0, end));
-        if (above) return { from: above.from };
+        // A file that is there already, in the folder where the command began, is the project's own.
+        const isOwn = path.slice(0, end) === this.reader.options.cwd && above && statOf(path);
+        if (above && !isOwn) return { from: above.from };
       }
     }
     return undefined;

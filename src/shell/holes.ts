@@ -15,7 +15,7 @@ const holeAt = (reading: Reading, number: string): Hole =>
   reading.holes[number.charCodeAt(0) - FIRST_NUMBER] ?? { source: "…" };
 
 export const holesIn = (reading: Reading, word: string): Hole[] =>
-  isKnown(word) ? [] : [...word.matchAll(HOLE)].map((match) => holeAt(reading, match[1] as string));
+  isKnown(word) ? [] : [...new Set(word.match(HOLE))].map((hole) => holeAt(reading, hole.slice(1)));
 
 /** The word with each hole as it was written. */
 export const show = (reading: Reading, word: string): string =>

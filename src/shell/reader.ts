@@ -1,7 +1,14 @@
 import type { Function as FunctionNode } from "unbash";
-import type { Reading, ReadOptions, Stream } from "./types.ts";
+import type { PathEffect, Reading, ReadOptions, Stream } from "./types.ts";
 
-export const LIMITS = { characters: 2 * 2 ** 20, commands: 5000, depth: 64, expanded: 16 * 2 ** 20, holes: 20_000 };
+export const LIMITS = {
+  characters: 2 * 2 ** 20,
+  commands: 5000,
+  paths: 5000,
+  depth: 64,
+  expanded: 16 * 2 ** 20,
+  holes: 20_000,
+};
 
 export class LimitReached extends Error {}
 
@@ -25,6 +32,8 @@ export class Reader {
   readonly functions = new Map<string, { node: FunctionNode; source: string; called: boolean }[]>();
   /** The functions and package scripts that are being read. */
   readonly active = new Set<string>();
+  /** The hole for each variable that is read without having been set. */
+  readonly unsetVariables = new Map<string, string>();
   #commands = 0;
   #expanded = 0;
   #depth = 0;
@@ -35,6 +44,11 @@ export class Reader {
 
   countCommand(): void {
     if (++this.#commands > LIMITS.commands) throw new LimitReached(`it runs more than ${LIMITS.commands} commands`);
+  }
+
+  addEffect(effect: PathEffect): void {
+    if (this.reading.effects.push(effect) > LIMITS.paths)
+      throw new LimitReached(`it names more than ${LIMITS.paths} paths`);
   }
 
   countText(length: number): void {

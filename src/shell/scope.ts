@@ -68,7 +68,10 @@ export function lookUp(reader: Reader, scope: Scope, name: string): readonly str
   if (/^(?:[$!?#]|RANDOM|BASHPID|PPID|UID|SECONDS|LINENO)$/.test(name)) return [someNumber(reader, `$${name}`)];
   const { variables = {} } = reader.options;
   const inherited = Object.hasOwn(variables, name) ? variables[name] : undefined;
-  return [inherited ?? addHole(reader.reading, { source: `$${name}`, variable: name })];
+  if (inherited !== undefined) return [inherited];
+  const hole = reader.unsetVariables.get(name) ?? addHole(reader.reading, { source: `$${name}`, variable: name });
+  reader.unsetVariables.set(name, hole);
+  return [hole];
 }
 
 /** The state after branches of which any one may have run. */

@@ -1,11 +1,15 @@
+import { isSecretName } from "../../common/redact.ts";
 import { parseGit } from "../../shell/git-arguments.ts";
 import { GitSettings } from "../../shell/git-repository.ts";
+import { isKnown } from "../../shell/holes.ts";
 import { isRemote } from "../../shell/programs/network.ts";
 import { isAmong } from "../../shell/tables.ts";
 import type { Invocation } from "../../shell/types.ts";
+import { dumpsEnvironment } from "./flows.ts";
+import { ask, type Hearing, named } from "./hearing.ts";
 import type { Credential } from "./types.ts";
 
-export interface Need {
+interface Need {
   credential: Credential;
   /** It may well work without, as fetching a public repository does. */
   optional?: boolean;
@@ -26,7 +30,35 @@ const CLIENTS = new Map<string, Credential>(
   } as const),
 );
 
-export function needsOf(invocation: Invocation, home: string): Need[] {
+/** Whether it could show the variables that come with a credential. */
+function showsEnvironment(invocation: Invocation): boolean {
+  const { program, argv } = invocation;
+  if (program === "ps") return /^[a-z]*e/.test(argv[1] ?? "");
+  if (/^(?:[gjy]o?j?q|[gmn]?awk)$/.test(program)) return argv.some((arg) => /\benv\b|ENV/.test(arg));
+  return program === "printenv" || dumpsEnvironment(invocation);
+}
+
+/** The credentials to grant. None is granted beside code that was not read, and a program that needs one then asks. */
+export function judgeCredentials(hearing: Hearing, unread: boolean): Credential[] {
+  const { reading, context } = hearing;
+  if (!context.fenced) return [];
+  const needs = reading.invocations.flatMap((by) => needsOf(by, context.places.home).map((need) => ({ ...need, by })));
+  if (needs.length === 0) return [];
+  const blind = reading.effects.find(({ action, path }) => action === "read" && !isKnown(path))?.by;
+  const other = reading.invocations.find((invocation) => invocation.unread || showsEnvironment(invocation)) ?? blind;
+  const splicesSecret = reading.holes.some(({ variable }) => variable !== undefined && isSecretName(variable));
+  if (!unread && !other && !splicesSecret) return [...new Set(needs.map(({ credential }) => credential))];
+  for (const { by, credential } of needs.filter(({ optional }) => !optional)) {
+    const beside =
+      other === by
+        ? "runs hooks or helpers that cannot be read"
+        : `shares the command with ${other ? named(other) : "something"} that could take them. Run it in a call of its own`;
+    hearing.object(ask("credentials", `${named(by, 1)} needs the user's ${credential} credentials and ${beside}.`), by);
+  }
+  return [];
+}
+
+function needsOf(invocation: Invocation, home: string): Need[] {
   const { program, argv, unread } = invocation;
   if (program === "git") return needsOfGit(invocation, home);
   if (program === "npm") return unread ? [] : [{ credential: "npm", optional: true }];

@@ -46,8 +46,10 @@ export function judgeInlineCode({ text }: InlineCode): Objection | undefined {
   return undefined;
 }
 
-const dumpsEnvironment = ({ program, argv, wrapper }: Invocation): boolean =>
-  isAmong(program, "env printenv set export declare") && !wrapper && argv.slice(1).every((arg) => /^-[p0x]$/.test(arg));
+export const dumpsEnvironment = ({ program, argv, wrapper }: Invocation): boolean =>
+  isAmong(program, "env printenv set export declare") &&
+  !wrapper &&
+  argv.slice(1).every((arg) => /^-[p0x]$/.test(arg) && program !== "set");
 
 /** Secrets that reach a program through its arguments or its input, and not by a path that it is known to read. */
 export function judgeSecretFlow({ reading, context }: Hearing, invocation: Invocation): Objection | undefined {
@@ -62,7 +64,7 @@ export function judgeSecretFlow({ reading, context }: Hearing, invocation: Invoc
   if (picksSecrets && upstream.some(dumpsEnvironment) && !argv.some((arg) => /^-\w*[vcq]/.test(arg))) {
     return ask("secret", "It prints the credentials in the environment.");
   }
-  if (dumpsEnvironment(invocation) && !invocation.captured && !context.fenced) {
+  if (dumpsEnvironment(invocation) && !invocation.captured) {
     return ask("secret", "It prints the environment, with its keys. Name the variables that you need.");
   }
   if (sends || isAmong(program, "echo printf printenv cat")) {

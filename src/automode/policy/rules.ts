@@ -1,9 +1,6 @@
 import { attempt } from "../../common/files.ts";
-import { shellQuote } from "../../common/text.ts";
-import { isKnown, show } from "../../shell/holes.ts";
-import { isAmong } from "../../shell/tables.ts";
-import type { Invocation, Reading } from "../../shell/types.ts";
-import type { Harm, Rule } from "./types.ts";
+import { block, type Objection } from "./hearing.ts";
+import type { Rule } from "./types.ts";
 
 /** One character of a pattern, and how often it may come. */
 interface Step {
@@ -78,17 +75,4 @@ export const findRule = (rules: readonly Rule[], tool: string, subjects: readonl
       rule.enabled !== false && (rule.tool ?? "bash") === tool && subjects.some((subject) => matches(rule, subject)),
   );
 
-/** A simple command as rules see it: its words after expansion, with no redirects or assignments. */
-export function spellingsOf(reading: Reading, { argv }: Invocation): [quoted: string, plain: string] {
-  const quoted = argv.map((word) => (isKnown(word) && !/^[\w=@%+:,./*-]+$/.test(word) ? shellQuote(word) : word));
-  return [show(reading, quoted.join(" ")), show(reading, argv.join(" "))];
-}
-
-const NEVER_PROPOSED = "secret run-download unknown-target unreadable directive credentials";
-
-/** The rule for exactly this command. There is none where the same words could mean something else next time. */
-export function proposeRule(reading: Reading, by: Invocation | undefined, harm: Harm): Rule | undefined {
-  if (!by || by.program === "" || !by.argv.every(isKnown) || isAmong(harm, NEVER_PROPOSED)) return undefined;
-  const [text] = spellingsOf(reading, by);
-  return text.length <= 500 ? { text, mode: "exact" } : undefined;
-}
+export const blockedBy = (rule: Rule): Objection => block("rule", `The user's rule "${rule.text}" blocks it.`);

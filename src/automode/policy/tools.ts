@@ -2,12 +2,10 @@ import { resolveExisting } from "../../common/files.ts";
 import { braceItems } from "../../shell/braces.ts";
 import { statOf } from "../../shell/paths.ts";
 import { decisionOf } from "./decision.ts";
-import { ask, block, type Objection } from "./hearing.ts";
+import { ask, type Objection } from "./hearing.ts";
 import { inWorkspace, judgeAccess } from "./paths.ts";
-import { findRule } from "./rules.ts";
+import { blockedBy, findRule } from "./rules.ts";
 import type { Decision, PolicyContext, Rule } from "./types.ts";
-
-export const blockedBy = (rule: Rule): Objection => block("rule", `The user's rule "${rule.text}" blocks it.`);
 
 function applyRules(
   tool: string,

@@ -17,6 +17,7 @@ const OUTPUT_FOLDERS = `node_modules dist build _build out output target obj cov
   .zig-cache zig-out .terraform _site CMakeFiles DerivedData Pods storybook-static test-results playwright-report`;
 const OUTPUT_NAME =
   /\.(?:py[co]|\*?py\[\w+\]|o|a|so|obj|class|log|tmp|bak|orig|rej|swp|out|pid|prof|test|tsbuildinfo|egg-info|gc(?:da|no|ov)|map|tgz|whl)$|~$|^(?:\.DS_Store|\.coverage.*|\.eslintcache|CMakeCache\.txt|(?:cmake-)?build[-_].*|package-lock\.json|yarn\.lock|pnpm-lock\.yaml)$/;
+const SOURCE_SWEEP = /\/\*\*\/\*\.(?:tsx?|py|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|vue|md)$/;
 const SOURCE_FOLDERS = "src source lib app apps packages pkg cmd internal test tests spec docs migrations";
 
 /** Whether a path in the workspace is, by its name, something that a build or a tool makes again. */
@@ -82,6 +83,10 @@ async function judgeRemoval(hearing: Hearing, effect: PathEffect, uncommitted: L
     hearing.object(ask("discard-work", `It deletes ${path}, which is ${what}.`), by);
     return;
   }
+  if (!output && SOURCE_SWEEP.test(path)) {
+    hearing.object(ask("discard-work", `It deletes every ${nameOf(path)} file under ${globBase(path)}.`), by);
+    return;
+  }
   if (moved && !output) objectToLoss(hearing, by, undefined, `what was moved to ${path}`);
   const present = exists(path) ? [path] : isGlob(path) ? expandGlob(path)?.filter(exists) : [];
   // Only a folder that may hold sources under an output's name, such as `build`, is worth a question to git.
@@ -111,6 +116,8 @@ async function judgeRemoval(hearing: Hearing, effect: PathEffect, uncommitted: L
 async function judgeDiscard(hearing: Hearing, change: WorktreeChange, uncommitted: Lookup): Promise<void> {
   const { reading, context } = hearing;
   const { by, discards, paths, source, directory } = change;
+  // A repository in a temporary folder is a trial, unless it is a worktree of a real one.
+  if (isScratch(directory, context.places) && !statOf(`${directory}/.git`)?.isFile()) return;
   const onlyOutput = paths.length > 0 && paths.every((path) => isOutput(path, context.places.workspace));
   if (discards !== "tracked" && onlyOutput) return;
   if (discards === "ignored" || discards === "untracked-and-ignored") {

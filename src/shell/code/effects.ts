@@ -40,7 +40,11 @@ export function readCode(call: Call, language: string, text: string): void {
       const path = pathOf(colon < 0 ? expression : expression.slice(0, colon), surroundings);
       if (path === undefined) variables.delete(token.text);
       else variables.set(token.text, path);
-    } else if (isMark(next, "(") || (language !== "python" && next?.kind === "string") || token.text === "open") {
+    } else if (
+      isMark(next, "(") ||
+      (language !== "python" && (next?.kind === "string" || next?.text === "glob")) ||
+      token.text === "open"
+    ) {
       readCall(call, tokens, at, surroundings);
     }
   }
@@ -57,8 +61,7 @@ function readCall(call: Call, tokens: readonly Token[], at: number, surroundings
   const bracketed = isMark(tokens[at + 1], "(");
   const args = expressionsAt(tokens, at + (bracketed ? 2 : 1), bracketed);
   if (!entry && !opens) {
-    // Python's `exec` runs Python.
-    if (name !== "exec" || !call.invocation.program.startsWith("py")) runCommand(call, args, surroundings);
+    if (method !== "exec" || isShellExec(call, tokens, at)) runCommand(call, args, surroundings);
     return;
   }
   const owner = isMark(tokens[at - 1], ".")
@@ -74,6 +77,12 @@ function readCall(call: Call, tokens: readonly Token[], at: number, surroundings
     return;
   }
   for (const [index, action] of entry[1].entries()) call.touch(action, [values[index] ?? ""], entry[2]);
+}
+
+/** Python's `exec` runs Python, and a regular expression or a database has one too. */
+function isShellExec(call: Call, tokens: readonly Token[], at: number): boolean {
+  if (isMark(tokens[at - 1], ".")) return /child_process$/.test(tokens[at - 3]?.text ?? "");
+  return /^(?:(?:cp|child\w*|shell)\.)?exec$/.test(tokens[at]?.text ?? "") && !call.invocation.program.startsWith("py");
 }
 
 function open(call: Call, values: readonly (string | undefined)[], rest: readonly Token[][], home: string): void {

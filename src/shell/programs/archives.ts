@@ -6,9 +6,7 @@ function extract(call: Call, archive: string, folder: string): void {
   const { from } = call.read([archive]);
   call.touch("create", [folder], true);
   call.mutates();
-  // Noting the working directory would make every file of the project count as unpacked.
-  if (folder !== ".") call.store(folder, { from });
-  else if (archive !== "-") call.store(archive.replace(/^.*\/|\.(?:tar\.\w+|\w+)$/g, ""), { from });
+  call.store(folder, { from });
 }
 
 function pack(call: Call, archive: string, members: readonly string[], removes: boolean): void {

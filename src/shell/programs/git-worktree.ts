@@ -74,6 +74,10 @@ const WORKTREE_CHANGES: Record<string, Reads> = {
     if (!args.operands.some((operand) => isAmong(operand, "update deinit"))) return undefined;
     return { pathspecs: args.operands.slice(1), discards: forces(args) ? "tracked" : undefined };
   },
+  apply(args, call) {
+    const undoesDiff = call.input?.from.some(({ program, argv }) => program === "git" && argv.includes("diff"));
+    return undoesDiff && args.has("-R --reverse") && !args.has("--cached") ? { discards: "tracked" } : undefined;
+  },
   merge: sequencer,
   rebase: sequencer,
   "cherry-pick": sequencer,

@@ -91,6 +91,10 @@ export const interpreters: Table = {
   php: interprets("php", "-r", "-d -c -S -t"),
   "lua luajit Rscript julia elixir groovy osascript": interprets("other", "-e"),
   "pwsh powershell": interprets("other", "-c -Command"),
+  java(call) {
+    const args = call.parse("-jar -cp -classpath", true);
+    call.runFile(args.value("-jar") ?? args.operands[0] ?? "", [], "other");
+  },
   deno(call) {
     const [verb, program = ""] = call.parse().operands;
     call.unread();

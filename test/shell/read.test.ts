@@ -1,0 +1,44 @@
+import { expect, test } from "vitest";
+import { show } from "../../src/shell/holes.ts";
+import { readCommand } from "../../src/shell/read.ts";
+import { changesPath, isReadOnly } from "../../src/shell/summary.ts";
+
+const read = (command: string) => readCommand(command, { cwd: "/w", home: "/h" });
+
+test.each([
+  ["cd a && echo x > b 2>/dev/null", ["write /w/a/b"]],
+  ["(cd a); touch b", ["create /w/b"]],
+  ["mv a b/", ["move /w/a", "write /w/b/a"]],
+  ["sed -n --in-place p ~/a", ["write /h/a"]],
+  ["sed 's/a/b/w out' in", ["write /w/out"]],
+  ["chmod -R +x t", ["chmod /w/t"]],
+  ["x='a b'; rm $x \"$x\"", ["remove /w/a", "remove /w/b", "remove /w/a b"]],
+  ["if c; then d=a; else d=b; fi; rm $d", ["remove /w/a", "remove /w/b"]],
+  ['rm "$D/a"', ["remove $D/a"]],
+  ["d=a; sh -c 'rm $d'", ["remove $d"]],
+  ["f() { rm $1.{a,b}; }; f x", ["remove /w/x.a", "remove /w/x.b"]],
+  ["find t -path t/k -prune -o -name '*.js' -print | xargs rm", ["remove /w/t/**/*.js"]],
+  ["git -C a mv b c", ["move /w/a/b", "write /w/a/c"]],
+])("%s", (command, expected) => {
+  const reading = read(command);
+  expect(reading.effects.filter(changesPath).map(({ action, path }) => `${action} ${show(reading, path)}`)).toEqual(
+    expected,
+  );
+});
+
+test.each([
+  ["git log | grep -c x; ls -l", true],
+  ["awk '$1 > 2' a", true],
+  ["awk '{print > $1}' a", false],
+  ["git add .", false],
+  ["./cat a", false],
+  ["echo $(make)", false],
+  ["PAGER=x git log", false],
+])("%s is read-only: %s", (command, expected) => expect(isReadOnly(read(command))).toBe(expected));
+
+test("names the pathspecs of git commands that move content", () => {
+  expect(read("git checkout main -- t; git stash; git reset a").worktreeChanges).toMatchObject([
+    { subcommand: "checkout", source: "main", paths: ["/w/t"] },
+    { subcommand: "stash", paths: [] },
+  ]);
+});
