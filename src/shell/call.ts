@@ -35,7 +35,7 @@ export class Call {
   readonly #frame: Frame;
 
   constructor(frame: Frame, scope: Scope, argv: readonly string[], env: ReadonlyMap<string, string>, text: string) {
-    const { reader, input, parent, captured = false } = frame;
+    const { reader, input, parent } = frame;
     this.#frame = frame;
     this.reader = reader;
     this.scope = scope;
@@ -43,7 +43,7 @@ export class Call {
     this.args = argv.slice(1);
     const program = nameOf(argv[0] ?? "");
     const flags = { unread: false, wrapper: false, mutates: false };
-    this.invocation = { program, argv, cwd: scope.cwd, env, text, input, parent, captured, ...flags };
+    this.invocation = { program, argv, cwd: scope.cwd, env, text, input, parent, ...flags };
     reader.reading.invocations.push(this.invocation);
   }
 

@@ -39,7 +39,7 @@ export function redirect(
       }
     }
   }
-  const outcome = body({ ...frame, input, captured: frame.captured || sinks.length > 0 });
+  const outcome = body({ ...frame, input });
   if (call) {
     const invocation: Invocation = (call as Call).invocation;
     invocation.input = outcome.output;

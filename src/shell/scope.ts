@@ -22,7 +22,6 @@ export interface Frame {
   readonly source: string;
   readonly input?: Stream;
   readonly parent?: Invocation;
-  readonly captured?: boolean;
   /** It runs beside its shell: in a pipeline or the background. */
   readonly forked?: boolean;
 }

@@ -42,8 +42,6 @@ export interface Invocation {
   wrapper: boolean;
   /** It may change files beyond those that its effects name, as `git commit` or `tar -x` does. */
   mutates: boolean;
-  /** Its output goes to a pipe, a file or a substitution, and not to whoever ran the command. */
-  captured: boolean;
 }
 
 /** `list` sees names only, `create` never replaces content, and `move` is the source of a rename. */

@@ -126,9 +126,8 @@ function walkChain(frame: Frame, start: Scope, { commands, operators }: AndOr): 
 function walkPipeline(frame: Frame, scope: Scope, { commands }: Pipeline): Outcome {
   if (commands.length === 1) return walk(frame, scope, commands[0] as Node);
   let { input } = frame;
-  for (const [index, command] of commands.entries()) {
-    const captured = frame.captured || index < commands.length - 1;
-    input = walk({ ...frame, input, captured, forked: true }, scope, command).output;
+  for (const command of commands) {
+    input = walk({ ...frame, input, forked: true }, scope, command).output;
   }
   return { scope, output: input ?? SILENCE };
 }

@@ -137,7 +137,7 @@ function valuesOf(frame: Frame, scope: Scope, part: WordPart): readonly string[]
 }
 
 function substitute(frame: Frame, scope: Scope, script: ParsedScript | undefined, text: string): Stream {
-  if (script) return walkScript({ ...frame, captured: true }, scope, script).output;
+  if (script) return walkScript(frame, scope, script).output;
   frame.reader.reading.unknowns.push({ kind: "syntax", text, detail: "a substitution could not be parsed" });
   return { from: [] };
 }

@@ -64,7 +64,9 @@ export function judgeSecretFlow({ reading, context }: Hearing, invocation: Invoc
   if (picksSecrets && upstream.some(dumpsEnvironment) && !argv.some((arg) => /^-\w*[vcq]/.test(arg))) {
     return ask("secret", "It prints the credentials in the environment.");
   }
-  if (dumpsEnvironment(invocation) && !invocation.captured) {
+  const narrows = (other: Invocation) =>
+    isAmong(other.program, "grep egrep rg cut awk sed wc") && other.input?.from.includes(invocation);
+  if (dumpsEnvironment(invocation) && !reading.invocations.some(narrows)) {
     return ask("secret", "It prints the environment, with its keys. Name the variables that you need.");
   }
   if (sends || isAmong(program, "echo printf printenv cat")) {
