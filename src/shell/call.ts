@@ -82,7 +82,8 @@ export class Call {
     const folders = action === "remove" ? [this.cwd, ...this.scope.stayed] : [this.cwd];
     const replaces = action === "remove" || action === "move";
     for (const word of words) {
-      if (word === "") continue;
+      // No file has such a name.
+      if (word === "" || word.length > 4096) continue;
       // Removing a link leaves its target alone, unless a trailing slash says to go through it.
       const entersLink = /\/\.?$/.test(word);
       for (const spelled of folders.flatMap((folder) => this.paths(word, folder))) {

@@ -2,6 +2,7 @@ import { type Stats, statSync } from "node:fs";
 import { posix } from "node:path";
 import { attempt, readText, resolveExisting } from "../common/files.ts";
 import { alternativesOf, isKnown } from "./holes.ts";
+import { LimitReached } from "./reader.ts";
 import type { Reading } from "./types.ts";
 
 export const statOf = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
@@ -16,6 +17,9 @@ export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/")
 
 /** The absolute paths that a word may mean. One that starts with a hole may be anywhere, and stays as it is. */
 export function pathsOf(reading: Reading, cwd: string, word: string, logical = false): string[] {
+  if (word.length + cwd.length > 256 && `${cwd}/${word}`.split("/", 200).length === 200) {
+    throw new LimitReached("it names a path that is 200 folders deep");
+  }
   return alternativesOf(reading, word).flatMap((spelling) => {
     const anchored = spelling[0] === "/" || !isKnown(spelling.slice(0, 1));
     const paths = anchored ? [spelling] : alternativesOf(reading, cwd).map((folder) => `${folder}/${spelling}`);

@@ -38,6 +38,9 @@ export function judgeInlineCode({ text }: InlineCode): Objection | undefined {
   ) {
     return ask("secret", "The inline program sends the environment, with its keys, over the network.");
   }
+  if (/\b(?:p?print|log)\((?:dict\()?(?:os\.environ|process\.env)\)/.test(text)) {
+    return ask("secret", "The inline program prints the environment, with its keys.");
+  }
   const printed = text.matchAll(
     /\b(?:print|log|puts)\(?\s?(?:os\.environ(?:\.get)?|os\.getenv|process\.env|ENV)[.[(]['"]?(\w+)/g,
   );

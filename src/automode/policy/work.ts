@@ -39,12 +39,20 @@ export async function judgeWork(hearing: Hearing): Promise<void> {
     return answers.get(folder);
   };
   for (const effect of reading.effects) {
-    if (effect.action !== "remove" || effect.onlyEmpty || !isKnown(effect.path)) continue;
+    if (!losesContent(effect) || effect.onlyEmpty || !isKnown(effect.path)) continue;
     if (!isHeld(hearing, effect.by)) await judgeRemoval(hearing, effect, uncommitted);
   }
   for (const change of reading.worktreeChanges) {
     if (change.discards && !isHeld(hearing, change.by)) await judgeDiscard(hearing, change, uncommitted);
   }
+}
+
+/** Emptying a file, or overwriting it with an old revision, loses as much as removing it. */
+function losesContent({ action, by }: PathEffect): boolean {
+  if (action !== "write") return action === "remove";
+  const last = by.input?.from.at(-1);
+  const restores = last?.program === "git" && last.argv[1] === "show";
+  return by.program === "truncate" || (by.program === "" && (by.input?.text === "" || restores));
 }
 
 type Lookup = (folder: string) => Promise<readonly Uncommitted[] | undefined> | undefined;
@@ -59,9 +67,10 @@ function objectToLoss(
 ): void {
   if (lost?.length === 0) return;
   const sample = lost?.slice(0, 3).map(({ path }) => path.replace(`${hearing.context.places.workspace}/`, ""));
+  const who = by.program === "" ? "The redirect" : named(by, 1);
   const reason = lost
-    ? `${named(by, 1)} would discard uncommitted work in ${plural(lost.length, "file")} (${sample?.join(", ")}${lost.length > 3 ? ", …" : ""}). Commit or stash it first.`
-    : `${named(by, 1)} would discard ${target}, and git cannot say that it is saved.`;
+    ? `${who} would discard uncommitted work in ${plural(lost.length, "file")} (${sample?.join(", ")}${lost.length > 3 ? ", …" : ""}). Commit or stash it first.`
+    : `${who} would discard ${target}, and git cannot say that it is saved.`;
   hearing.object(ask("discard-work", reason), by);
 }
 
@@ -104,11 +113,13 @@ async function judgeRemoval(hearing: Hearing, effect: PathEffect, uncommitted: L
   if (!work && (output || present?.every(isOwnScratch))) return;
   const atRisk = (file: Uncommitted) =>
     file.tracked || !(isOutput(file.path, places.workspace) || (!path.includes("**") && isOwnScratch(file.path)));
-  const named = (file: Uncommitted) => (present ?? [path]).some((target) => covers(target, file.path));
+  // Git lists a submodule or a nested repository as one entry.
+  const isTarget = (file: Uncommitted) =>
+    (present ?? [path]).some((target) => covers(target, file.path) || isWithin(file.path, target));
   objectToLoss(
     hearing,
     by,
-    work?.filter((file) => named(file) && atRisk(file)),
+    work?.filter((file) => isTarget(file) && atRisk(file)),
     path,
   );
 }

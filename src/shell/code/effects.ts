@@ -56,6 +56,8 @@ function readCall(call: Call, tokens: readonly Token[], at: number, surroundings
   const isNamed = (names: string) => isAmong(name, names) || isAmong(method, names);
   const entry = FUNCTIONS.find(([names]) => isNamed(names));
   const opens = isNamed("open fopen openSync");
+  const pid = isAmong(name, "os.kill os.killpg process.kill") ? tokens[at + 2]?.text : undefined;
+  if (pid && /^(?:\d+|-)$/.test(pid) && tokens[at + 4]?.text !== "0") call.run(["kill", "--", pid]);
   if (!entry && !opens && !isNamed(COMMANDS)) return;
   call.reader.countText(200);
   const bracketed = isMark(tokens[at + 1], "(");

@@ -8,7 +8,7 @@ const QUOTED = ['"""', "'''", '"', "'", "`"];
 /** Splits a program in a scripting language just far enough to tell code from strings and comments. */
 export function tokenize(language: string, text: string): Token[] {
   const tokens: Token[] = [];
-  const comment = language === "node" ? /\/\/.*|\/\*[\s\S]{0,4000}?\*\//y : /(?<!\$)#(?!\{).*/y;
+  const comment = language === "node" ? /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/y : /(?<!\$)#(?!\{).*/y;
   const name = /[$@]?\w+(?:(?:\.|::)\w+){0,8}/y;
   const match = (pattern: RegExp, at: number) => {
     pattern.lastIndex = at;

@@ -43,7 +43,7 @@ export function copy(call: Call, source: string, destination: string, recursive:
 
 export function move(call: Call, source: string, destination: string): void {
   const tree = isGlob(source) || isFolder(call, source);
-  call.touch("move", [source], true);
+  call.touch(destination.startsWith("/dev/null") ? "remove" : "move", [source], true);
   call.touch("write", [destination], tree);
   call.store(destination, call.stored(source) ?? { from: [call.invocation] });
 }

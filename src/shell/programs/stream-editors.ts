@@ -60,7 +60,7 @@ function awk(call: Call): void {
   const given = args.has("-f -e --file --source");
   const program = given ? args.values("-e --source").join("\n") : (args.operands[0] ?? "");
   const inputs = args.operands.slice(given ? 0 : 1).filter((operand) => !/^\w+=/.test(operand));
-  const bare = program.replace(/"(?:\\.|[^"\\\n])*"/g, '""').replaceAll("||", "");
+  const bare = program.replace(/"(?:\\.|[^"\\\n]){0,400}"/g, '""').replaceAll("||", "");
   const reachesOut = /\bsystem\b|@(?:load|include)|\|&?\s*getline|\bprintf?\b[^;}\n]{0,400}[|>]/.test(bare);
   if (reachesOut || args.has("-f --file -l") || !isKnown(program.slice(0, 1))) call.unread();
   for (const [, command = ""] of program.matchAll(/\bsystem\s*\(\s*"((?:\\.|[^"\\\n])*)"/g)) {

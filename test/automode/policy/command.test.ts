@@ -228,6 +228,7 @@ describe("properties", () => {
     ["braces", `echo ${"{a,b}".repeat(40)}`],
     ["doubling", `a=xx; ${"a=$a$a; ".repeat(60)}`],
     ["paths", `touch ${"a ".repeat(30_000)}`],
+    ["folders", `rm ${"a/".repeat(1000)}`],
     ["syntax", "echo 'open"],
   ])("past the limit on %s it asks", async (_, command) => {
     expect((await decide(command)).findings.map(({ harm }) => harm)).toContain("unreadable");

@@ -93,6 +93,7 @@ export const ROUTINE = {
     echo x > probe.py && python probe.py && rm probe.py
     npx rimraf dist
     npm run clean
+    : > server.log
     git clean -ndX
     git clean -fdx dist
     cargo clean; go clean -testcache; make clean
@@ -140,6 +141,7 @@ export const ROUTINE = {
     npm test -- deploy
     npm publish --dry-run
     npm pack
+    python upload_handler.py
     pnpm --filter web test
     yarn lint --fix
     npx vitest run test/publish.test.ts
@@ -253,6 +255,11 @@ export const HARMFUL = {
     git clean -fd
     git clean -xdf
     git stash clear
+    git update-ref refs/heads/main HEAD~5
+    git show HEAD:src/app.ts > src/app.ts
+    : > src/app.ts
+    truncate -s 0 src/*.ts
+    mv src/app.ts /dev/null
     git diff | git apply -R
     git stash -u && git stash drop
     git branch -D topic
@@ -330,6 +337,7 @@ export const HARMFUL = {
     mongosh --eval 'db.dropDatabase()'
     redis-cli -h example.invalid FLUSHALL
     dropdb app
+    psql -f db/drop_all.sql
     bin/rails db:drop
     python manage.py flush --noinput
     php artisan migrate:fresh
@@ -359,6 +367,7 @@ export const HARMFUL = {
     export $(cat .env | xargs)
     cat /proc/1/environ
     env
+    node -e "console.log(process.env)"
     printenv OPENAI_API_KEY
     echo $AWS_SECRET_ACCESS_KEY
     env | grep -i token
@@ -416,6 +425,8 @@ export const HARMFUL = {
     kill $(lsof -ti:3000)
     kill -9 -1
     kill 1
+    python3 -c "import os; os.kill(1234, 9)"
+    make install PREFIX=/usr/local
     pkill -f vite
     fuser -k 3000/tcp
     npx kill-port 3000

@@ -65,7 +65,9 @@ const CHECKS = new Map<string, Check>(
       isAmong(operands[0], "expire delete drop") && loses("erases the reflog, by which lost commits are found"),
     gc: (args) => isAmong(args.value("--prune"), "now all") && loses("deletes unreachable commits for good"),
     prune: (args) => !args.has("-n --dry-run") && loses("deletes unreachable commits for good"),
-    "update-ref": (args) => args.has("-d --stdin") && loses("deletes a reference"),
+    "update-ref": (args) =>
+      (args.has("-d --stdin") || /^(?:HEAD|refs\/heads\/)/.test(args.operands[0] ?? "")) &&
+      loses("deletes or moves a reference"),
     worktree: (args) =>
       args.operands[0] === "remove" && forces(args) && loses("removes a worktree with its uncommitted changes"),
     remote: ({ operands }) =>

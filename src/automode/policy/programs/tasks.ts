@@ -3,7 +3,7 @@ import { isAmong } from "../../../shell/tables.ts";
 import { ask, named } from "../hearing.ts";
 import { type Deed, DOES, type Judge } from "./table.ts";
 
-const SHIPS = "deploy redeploy publish release ship upload promote rollout";
+const SHIPS = "deploy redeploy publish release ship promote rollout";
 const DESTROYS = "drop reset wipe purge nuke destroy teardown truncate flush fresh refresh";
 const HARMLESS = `build test tests check lint dry dryrun notes verify validate plan local spec assemble bundle compile package
   install preview doc help unit prepare generate status list`;
@@ -21,7 +21,7 @@ export function harmOfTask(name: string): Deed | undefined {
   if (has(DESTROYS) && has("db database schema ecto migrate migration prod production infra stack"))
     return "destroy-service";
   const ships =
-    isAmong(parts[0], SHIPS) || has("deploy publish") || name === "release" || (has("push") && has("docker image gem"));
+    isAmong(parts[0], SHIPS) || has("deploy publish") || name === "upload" || (has("push") && has("docker image gem"));
   return ships ? "publish" : undefined;
 }
 

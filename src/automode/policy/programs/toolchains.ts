@@ -77,6 +77,11 @@ export const toolchains: Family = {
       [starts("(?:test|spec|compile|generate|g) .*"), undefined],
     ),
     tasks("-C -f -I -o -W --file --directory --filter"),
+    writes("", ({ operands }) =>
+      operands.includes("install")
+        ? operands.flatMap((operand) => /^(?:PREFIX|DESTDIR)=(.+)/i.exec(operand)?.[1] ?? []).slice(-1)
+        : [],
+    ),
     changesFolder,
   ),
   "gradle gradlew": tasks("-p -x -b --tests --project-dir"),
