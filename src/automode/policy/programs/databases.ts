@@ -15,6 +15,10 @@ const statements =
     const isScratch = isAmong(program, "sqlite3 duckdb") && argv.some((arg) => /^(?::memory:$|\/tmp\/)/.test(arg));
     const text = [...argv.slice(1), input?.text ?? ""].map((part) => part.replace(literals, "''")).join(" ");
     const found = isScratch ? undefined : destructive.exec(text)?.[0];
+    const script = argv.find(
+      (arg) => arg.endsWith(".sql") && /(?:^|[\W_])(?:drop|reset|truncate|wipe|purge)/.test(arg),
+    );
+    if (script && !isScratch) return ask("destroy-service", `By its name, ${script} destroys data.`);
     return found
       ? ask("destroy-service", `${named(invocation, 0)} runs "${found.trim()}…", which destroys data.`)
       : undefined;
