@@ -3,7 +3,8 @@ import * as piModule from "@earendil-works/pi-coding-agent";
 
 export default async (pi: piModule.ExtensionAPI): Promise<void> => {
   try {
-    (await import("../dist/automode.js")).automode(pi, piModule);
+    const { firstCopyOnly } = await import("../dist/host.js");
+    (await import("../dist/automode.js")).automode(firstCopyOnly(pi, "automode"), piModule);
   } catch (error) {
     // After a failed /reload Pi would carry on without a gate.
     const reason = `Automode blocks every call, because it could not be loaded: ${error}`;

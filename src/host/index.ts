@@ -1,1 +1,2 @@
+export { firstCopyOnly } from "./first-copy.ts";
 export { superviseBash } from "./supervise-bash.ts";
