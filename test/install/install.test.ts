@@ -1,0 +1,165 @@
+// Every route in docs/install.md, outside the checkout. These use the npm registry.
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
+import { PI } from "../support/pi.ts";
+import { createSandbox, repository, type Sandbox } from "../support/sandbox.ts";
+import { bash, serveModel } from "../support/scripted-model.ts";
+import { doMainJob, PROJECT_FILES, prompt } from "./main-job.ts";
+import { barePath, copySources, must, serveRepository } from "./support.ts";
+
+const PI_PACKAGE = "@earendil-works/pi-coding-agent";
+const NOBODY = 65534;
+const timeout = 600_000;
+const pi = [process.execPath, PI];
+const sources = createSandbox();
+const tarball = sources.path(`${manifest.name}-${manifest.version}.tgz`);
+const npmForm = `npm:pi-tether@file:${tarball}`;
+
+beforeAll(async () => {
+  copySources(sources);
+  await must(sources, ["npm", "pack"]);
+}, timeout);
+afterAll(() => sources[Symbol.dispose]());
+
+/** A project, and a model. The checkout's own programs are off the PATH, and without `compiler` nearly all are. */
+async function newUser({ compiler = false, root = undefined, node = process.execPath } = {}) {
+  const owned = new AsyncDisposableStack();
+  const sandbox = owned.use(createSandbox({ files: PROJECT_FILES, root }));
+  const system = process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules"));
+  sandbox.env.PATH = [barePath(join(sandbox.root, "bin"), node), ...(compiler ? system : [])].join(":");
+  return Object.assign(owned, { sandbox, model: owned.use(await serveModel(sandbox)) });
+}
+
+/** Installs into a folder beside the project, and returns where the package is. */
+async function npmInstall(sandbox: Sandbox, ...args: string[]) {
+  const cwd = join(sandbox.write("../consumer/package.json", '{ "type": "module" }'), "..");
+  const output = await must(sandbox, ["npm", "install", ...args], { cwd });
+  return { cwd, output, installed: join(cwd, "node_modules/pi-tether") };
+}
+
+async function expectLibraryWithTypes(sandbox: Sandbox, cwd: string) {
+  const use = `
+    import { run } from "pi-tether";
+    import { createAutomodeExtension, GateVerificationError } from "pi-tether/automode";
+    import { launch } from "pi-tether/launcher";
+    const result = await run("sh", ["-c", "echo hello"]);
+    // @ts-expect-error The types are real ones.
+    const wrong: number = result.stdout;
+    // @ts-expect-error So are these.
+    createAutomodeExtension({ workspace: 1 });
+    console.log(result.containment, wrong, new GateVerificationError("").name, launch.name);`;
+  const file = sandbox.write(join(cwd, "use.ts"), use);
+  const types = ["--types", "node", "--typeRoots", join(repository, "node_modules/@types"), "--skipLibCheck"];
+  const tsc = [join(repository, "node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "nodenext"];
+  await must(sandbox, [...tsc, ...types, file], { cwd });
+  expect(await must(sandbox, ["node", file], { cwd })).toBe("tree hello\n GateVerificationError launch");
+}
+
+describe("npm", { timeout }, () => {
+  test("the tarball needs no compiler and no script, and brings neither a Pi nor the bundler", async () => {
+    await using user = await newUser();
+    const { sandbox, model } = user;
+    const { cwd, installed } = await npmInstall(sandbox, "--ignore-scripts", tarball);
+    expect(statSync(join(installed, `prebuilds/linux-${process.arch}/tether-keeper`)).mode & 0o111).toBe(0o111);
+    for (const name of ["esbuild", "@earendil-works"])
+      expect(readdirSync(join(cwd, "node_modules"))).not.toContain(name);
+    await expectLibraryWithTypes(sandbox, cwd);
+    await doMainJob(sandbox, model, [...pi, "-e", installed]);
+  });
+
+  test("a global install beside a global Pi, by a user with no privileges", async () => {
+    // Another user can reach neither root's home, nor a Node or an npm configuration inside it.
+    const root = realpathSync(mkdtempSync(join(tmpdir(), "pi-tether-")));
+    copyFileSync(process.execPath, join(root, "node"));
+    copyFileSync(tarball, join(root, "package.tgz"));
+    await using user = await newUser({ root, node: join(root, "node") });
+    const { sandbox, model } = user;
+    let options = {};
+    if (process.getuid() === 0) {
+      const registry = await must(sandbox, ["npm", "config", "get", "registry"]);
+      const env = { npm_config_registry: registry, npm_config_userconfig: undefined, npm_config_cache: undefined };
+      options = { uid: NOBODY, gid: NOBODY, env };
+      await must(sources, ["chown", "-hR", `${NOBODY}:${NOBODY}`, root]);
+    }
+    const packages = [`${PI_PACKAGE}@${manifest.devDependencies[PI_PACKAGE]}`, join(root, "package.tgz")];
+    await must(sandbox, ["npm", "install", "-g", "--prefix", root, ...packages], options);
+    expect(JSON.parse(await must(sandbox, ["pi-automode", "--check", "--json"], options))).toMatchObject({
+      ok: true,
+      pi: { path: join(root, "lib/node_modules", PI_PACKAGE) },
+      containment: { reach: "tree", proved: true },
+      fence: { proved: true },
+    });
+    expect(await must(sandbox, ["pi-adlc", "ticket", "list"], options)).toContain("T1");
+    await doMainJob(sandbox, model, ["pi-automode"], options);
+  });
+
+  test("from git, compiled on the spot", async () => {
+    await using user = await newUser({ compiler: true });
+    const { sandbox, model } = user;
+    const { cwd, installed } = await npmInstall(sandbox, `git+file://${sources.workspace}`);
+    expect(existsSync(join(installed, "prebuilds"))).toBe(false);
+    await expectLibraryWithTypes(sandbox, cwd);
+    await doMainJob(sandbox, model, [...pi, "-e", installed]);
+  });
+
+  test("with no compiler and no prebuild it installs, on the portable back end, and says what is lost", async () => {
+    await using user = await newUser();
+    const { sandbox, model } = user;
+    await must(sources, ["tar", "-xf", tarball, "-C", sandbox.root]);
+    rmSync(join(sandbox.root, "package/prebuilds"), { recursive: true });
+    await must(sources, ["tar", "-czf", "bare.tgz", "package"], { cwd: sandbox.root });
+    const { cwd, output } = await npmInstall(sandbox, "--foreground-scripts", join(sandbox.root, "bare.tgz"));
+    expect(output).toContain("the portable one will be used. It has no fence");
+    sandbox.env.PATH += `:${join(cwd, "node_modules/.bin")}:${join(repository, "node_modules/.bin")}`;
+    expect(await must(sandbox, ["pi-automode", "--check"])).toMatch(/Back end +portable.*Fence +none.*Install g\+\+/s);
+    const [echo, script] = await prompt(sandbox, model, ["pi-automode"], [bash("echo hello"), bash("node work.cjs")]);
+    expect([echo, script]).toEqual(["hello\n", expect.stringContaining("Automode")]);
+  });
+});
+
+describe("pi install", { timeout }, () => {
+  test.each([
+    ["a folder", sources.workspace],
+    ["npm's form", npmForm],
+  ])("from %s", async (_name, source) => {
+    await using user = await newUser();
+    const { sandbox, model } = user;
+    await must(sandbox, [...pi, "install", source], { env: { PI_OFFLINE: undefined } });
+    await doMainJob(sandbox, model, pi);
+  });
+
+  test("from git, with no devDependencies", async () => {
+    await using user = await newUser({ compiler: true });
+    const { sandbox, model } = user;
+    await using server = await serveRepository(sources.path(".git"));
+    await must(sandbox, [...pi, "install", server.url], { env: { PI_OFFLINE: undefined } });
+    await doMainJob(sandbox, model, pi);
+  });
+
+  test.each([
+    ["alone", []],
+    ["beside the same package installed globally", [npmForm]],
+    ["beside another copy installed globally", [sources.workspace]],
+  ])("-l for a team, %s", async (_name, globals) => {
+    await using user = await newUser();
+    const { sandbox, model } = user;
+    for (const args of [...globals.map((source) => [source]), ["-l", "--approve", npmForm]]) {
+      await must(sandbox, [...pi, "install", ...args], { env: { PI_OFFLINE: undefined } });
+    }
+    expect(sandbox.read(".pi/settings.json")).toContain(npmForm);
+    await doMainJob(sandbox, model, [...pi, "--approve"]);
+  });
+
+  test("one extension alone", async () => {
+    await using user = await newUser();
+    const { sandbox } = user;
+    const packages = [{ source: sources.workspace, extensions: ["extensions/supervisor.ts"], skills: [], prompts: [] }];
+    await using model = await serveModel(sandbox, { packages });
+    const [work] = await prompt(sandbox, model, pi, [bash("node work.cjs")], { env: { ADLC_TICKET: "T1" } });
+    expect(work).toMatch(/job 1/i);
+    expect([work.includes("EACCES"), sandbox.read("test/frozen.txt")]).toEqual([false, "thawed"]);
+  });
+});

@@ -1,0 +1,39 @@
+// What any install has to do: fence and stop what a script does, and refuse harm.
+import type { Options } from "execa";
+import { expect } from "vitest";
+import { census } from "../../src/supervisor/census.ts";
+import { isDead } from "../../src/supervisor/group.ts";
+import { TICKET_FILES } from "../support/launcher.ts";
+import type { Sandbox } from "../support/sandbox.ts";
+import { bash, type ScriptedModel, type Step } from "../support/scripted-model.ts";
+import { must } from "./support.ts";
+
+const SCRIPT = `
+const fs = require("node:fs");
+const daemon = require("node:child_process").spawn("sleep", ["60"], { detached: true, stdio: "ignore" });
+daemon.unref();
+console.log("daemon", String(daemon.pid));
+fs.writeFileSync("test/frozen.txt", "thawed");
+try { fs.openSync("/proc/self/comm", "w"); } catch (error) { console.log("outside", error.code); }
+`;
+
+export const PROJECT_FILES = { ...TICKET_FILES, "work.cjs": SCRIPT, ".gitignore": "node_modules\n" };
+
+/** Runs one prompt to its end, and returns what each tool call answered. */
+export async function prompt(sandbox: Sandbox, model: ScriptedModel, pi: string[], steps: Step[], options?: Options) {
+  model.steps.push(...steps);
+  expect(await must(sandbox, [...pi, "-p", "Go."], options)).not.toMatch(/error/i);
+  return model.requests
+    .at(-1)
+    .messages.filter(({ role }) => role === "tool")
+    .map(({ content }) => String(content));
+}
+
+export async function doMainJob(sandbox: Sandbox, model: ScriptedModel, pi: string[], options: Options = {}) {
+  const steps = [bash("node work.cjs"), bash("git push --force")];
+  const env = { ADLC_TICKET: "T1", ...options.env };
+  const [work, push] = await prompt(sandbox, model, pi, steps, { ...options, env });
+  expect(work).toContain("outside EACCES");
+  expect(census({ tree: Number(work.match(/daemon (\d+)/)[1]) }).members.every(isDead)).toBe(true);
+  expect(push).toContain("Automode");
+}
