@@ -33,7 +33,7 @@ const VALUED: Record<string, string> = {
   worktree: "-b -B --reason",
 };
 
-export interface GitArguments {
+interface GitArguments {
   global: Arguments;
   subcommand: string;
   args: Arguments;

@@ -10,7 +10,7 @@ import { ask, block, type Objection } from "./hearing.ts";
 import { isPublicSshFile, SECRET_PLACES, SENSITIVE_PLACES, SYSTEM_SECRETS } from "./secrets.ts";
 import type { Places } from "./types.ts";
 
-export interface Access {
+interface Access {
   action: Action;
   /** Absolute, and perhaps a glob. */
   path: string;

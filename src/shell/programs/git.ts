@@ -97,6 +97,7 @@ const FILE_EFFECTS: Record<string, Describes> = {
   diff: showsContent,
   blame: showsContent,
   "cat-file": showsContent,
+  "hash-object": showsContent,
   grep(call, args) {
     if (!args.has("-e -f") && args.beforeDashes !== 0) args.operands.shift();
     showsContent(call, args);

@@ -41,12 +41,15 @@ function openssl(call: Call): void {
 
 export const inspectors: Table = {
   [`which whereis type id groups hostname uname arch nproc uptime free vmstat iostat mpstat lscpu lsblk lsusb lspci lsmod
-    lsb_release locale getconf getent tty stty tput clear cal printenv jobs times history dirs help man apropos whatis who w last
-    ps pgrep pidof pstree top lsof ss netstat fuser kill pkill killall findmnt dmesg journalctl uuidgen locate ldd
+    lsb_release locale getconf getent tty stty tput clear cal printenv jobs times history dirs help apropos whatis who w last
+    ps pgrep pidof pstree top lsof ss netstat fuser kill pkill killall findmnt dmesg journalctl uuidgen locate
     compgen dpkg-query apt-cache nvidia-smi pg_isready`]: changesNoFile,
   "date whoami"(call) {
     // A name with no slash in it, unless the format has one.
     if (!call.args.some((arg) => /\/|%[Dx]/.test(arg))) call.printAnyOf(["?*"]);
+  },
+  man(call) {
+    if (call.parse().has("-P -H --pager --html")) call.unread();
   },
   "gh glab": forge,
   aws: client("cp sync mv get-object configure update-kubeconfig"),

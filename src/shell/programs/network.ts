@@ -1,3 +1,4 @@
+import type { Arguments } from "../arguments.ts";
 import type { Call, Table } from "../call.ts";
 import { nameOf } from "../paths.ts";
 import { copy, placements } from "./files.ts";
@@ -56,6 +57,10 @@ function wget(call: Call): void {
   for (const url of args.operands) call.write(`${args.value("-P --directory-prefix") ?? "."}/${remoteName(url)}`);
 }
 
+/** Whether ssh's options may name a program for it to run here. */
+const startsHelper = (args: Arguments): boolean =>
+  args.has("-F -I") || args.values("-o").some((option) => /^\w*(?:command|provider)/i.test(option));
+
 function transfer(call: Call): void {
   const isRsync = call.invocation.program === "rsync";
   const args = call.parse(isRsync ? RSYNC_OPTIONS : SCP_OPTIONS);
@@ -66,6 +71,9 @@ function transfer(call: Call): void {
     call.touch("list", local, recursive);
     return;
   }
+  const shell = isRsync ? args.value("-e --rsh") : undefined;
+  if (isRsync ? shell !== undefined && !/^ssh(?: -p ?\d+)?$/.test(shell) : args.has("-S") || startsHelper(args))
+    call.unread();
   if (args.has("--remove-source-files")) call.touch("move", local, true);
   if (isRemote(target)) {
     call.invocation.input = call.read(local, recursive);
@@ -88,7 +96,7 @@ export const network: Table = {
   "scp rsync": transfer,
   ssh(call) {
     const args = call.parse(SSH_OPTIONS, true);
-    if (args.has("-F -I") || args.values("-o").some((option) => /^\w*command/i.test(option))) call.unread();
+    if (startsHelper(args)) call.unread();
   },
   "nc ncat netcat telnet"(call) {
     if (call.parse().has("-e -c --exec --sh-exec")) call.unread();

@@ -49,7 +49,7 @@ function sed(call: Call): void {
   const given = args.has("-e -f --expression --file");
   const scripts = given ? args.values("-e --expression") : args.operands.slice(0, 1);
   const inputs = args.operands.slice(given ? 0 : 1);
-  if (args.has("-f --file")) call.unread();
+  if (args.has("-f --file") || scripts.some((script) => script.length === 2 && !isKnown(script))) call.unread();
   readSedScript(call, scripts.join("\n"));
   if (args.has("-i") || args.hasAbbreviated("--in-place", 3)) call.touch("write", inputs);
   else call.output = call.opaque(call.read(inputs));

@@ -27,7 +27,7 @@ export const objectTo = (invocation: Invocation, harm: Deed): Objection =>
   ask(harm, `${named(invocation)} ${DOES[harm]}.`);
 
 /** Matched against the operands, joined by spaces. `flags` must also be present, if given. No harm means allowed. */
-export type Row = readonly [operands: RegExp, harm: Deed | undefined, flags?: string];
+type Row = readonly [operands: RegExp, harm: Deed | undefined, flags?: string];
 
 export const ANY = /^/;
 
