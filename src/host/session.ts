@@ -18,6 +18,8 @@ export interface BashHooks {
   sequential: boolean;
   /** Throwing refuses the call, and the model reads the message. */
   beforeRun?(run: BashRun): void | Promise<void>;
+  /** Hears of the user's own `!` command, which nothing may refuse. */
+  beforeUserCommand?(command: string): Promise<void>;
 }
 
 /** The entry that saw `session_start` first, and acts for all of them. */

@@ -92,7 +92,8 @@ class BashLead implements Lead {
 
   userOperations(typed: string): BashOperations {
     return {
-      exec: (script, cwd, options) => {
+      exec: async (script, cwd, options) => {
+        for (const hooks of sessionOf(this.#ctx).hooks.values()) await hooks.beforeUserCommand?.(typed).catch(() => {});
         const origin = { command: typed, cwd, byUser: true, fenced: false, keptFor: "started with !" };
         const env = options.env ?? this.#userEnvironment();
         return runShellCommand({ ...options, script, shell: this.#shell(), origin, env }, this.jobs);

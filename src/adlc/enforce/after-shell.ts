@@ -1,0 +1,88 @@
+import { visibleLine } from "../../common/text.ts";
+import { changesPath } from "../../shell/summary.ts";
+import type { Reading } from "../../shell/types.ts";
+import type { Change, Entry } from "../../snapshot/entry.ts";
+import { isGitPath } from "../../snapshot/git-files.ts";
+import type { Tracker } from "../../snapshot/tracker.ts";
+import { addedMarkers, holdsMarker, type MarkerHit } from "../checks/markers.ts";
+import { quoteId } from "../tickets/ticket.ts";
+import { isCheckedForMarkers } from "./judge-files.ts";
+import { targetsOf } from "./judge-shell.ts";
+import { listNames, outcomeOf, type Report, someNames } from "./report.ts";
+import type { Rules } from "./rules.ts";
+
+const LARGEST_SOURCE_BYTES = 8 * 2 ** 20;
+
+export const describeMarkers = (name: string, hits: readonly MarkerHit[]): string[] =>
+  hits.map(({ line, marker }) => `${name}:${line} ${marker}`);
+
+export const HOW_TO_DECLARE =
+  "Fix the cause instead, or ask the operator to add `allow-suppression: <marker>` to the ticket.";
+
+/** The files that a call changed by its own doing. What git brings in from history is nobody's new work. */
+export function ownWork(changes: readonly Change[], rules: Rules, reading: Reading | undefined): Change[] {
+  const named = reading?.worktreeChanges.length
+    ? new Set(reading.effects.filter(changesPath).flatMap((effect) => targetsOf(reading, effect)))
+    : undefined;
+  return changes.filter(({ path: name, before, after }) => {
+    const path = rules.pathOf(name);
+    const isFile = [before, after].some((entry) => entry && entry.type !== "folder");
+    return isFile && !isGitPath(name) && !rules.isFrozen(path) && (named?.has(path) ?? true);
+  });
+}
+
+export function reportScope(changes: readonly Change[], rules: Rules): Report[] {
+  const names = changes.map(({ path }) => path).filter((name) => !rules.isInScope(rules.pathOf(name)));
+  if (names.length === 0) return [];
+  const text = `ADLC: this call changed files outside the scope of ticket ${quoteId(rules.ticket.id)}: ${listNames(names)}. They were left as they are. Undo that, or tell the operator why it is needed.`;
+  return [{ text, event: { type: "scope-violation", detail: { paths: someNames(names) } }, isError: false }];
+}
+
+export async function revertMarkers(
+  changes: readonly Change[],
+  rules: Rules,
+  tracker: Tracker,
+  label: string,
+): Promise<Report[]> {
+  const textOf = async (entry: Entry | undefined): Promise<string> => {
+    const bytes = entry?.type === "file" && entry.size <= LARGEST_SOURCE_BYTES ? await tracker.read(entry) : undefined;
+    return bytes && !bytes.includes(0) ? bytes.toString() : "";
+  };
+  let removedText: string | undefined;
+  // A file that was moved brings its old markers along.
+  const textRemoved = async (): Promise<string> => {
+    if (removedText !== undefined) return removedText;
+    removedText = "";
+    for (const { before } of changes.filter(({ after }) => !after)) removedText += `${await textOf(before)}\n`;
+    return removedText;
+  };
+  const offenders: { change: Change; hits: MarkerHit[] }[] = [];
+  for (const change of changes.filter(({ path, after }) => after && isCheckedForMarkers(rules.pathOf(path), rules))) {
+    const after = await textOf(change.after);
+    if (!holdsMarker(after)) continue;
+    const hits = addedMarkers(
+      change.path,
+      `${await textOf(change.before)}\n${await textRemoved()}`,
+      after,
+      rules.declared,
+    );
+    if (hits.length > 0) offenders.push({ change, hits });
+  }
+  if (offenders.length === 0) return [];
+
+  const result = await tracker.putBack(
+    offenders.map(({ change }) => change),
+    label,
+  );
+  const places = offenders.flatMap(({ change, hits }) => describeMarkers(change.path, hits));
+  const outcome = outcomeOf([result], "Those files were put back as they were before it.");
+  const markers = [...new Set(offenders.flatMap(({ hits }) => hits.map(({ marker }) => marker)))];
+  const path = visibleLine(listNames(offenders.map(({ change }) => change.path)));
+  return [
+    {
+      text: `ADLC: this call added undeclared suppression markers: ${listNames(places)}. ${outcome} ${HOW_TO_DECLARE}`,
+      event: { type: "suppression-revert", detail: { path, markers, restored: result.failed.length === 0 } },
+      isError: true,
+    },
+  ];
+}

@@ -1,0 +1,186 @@
+import { messageOf, visibleLine } from "../../common/text.ts";
+import type { Reading } from "../../shell/types.ts";
+import type { Change } from "../../snapshot/entry.ts";
+import { type Mark, type Tracker, trackWorktree } from "../../snapshot/tracker.ts";
+import { ownWork, reportScope, revertMarkers } from "./after-shell.ts";
+import { Baseline } from "./baseline.ts";
+import { headOf, reportCommitted } from "./commits.ts";
+import type { Report } from "./report.ts";
+import type { Rules } from "./rules.ts";
+import { type Suspicion, settle } from "./settle.ts";
+import { TrustRoots } from "./trust-roots.ts";
+
+/** A call that may change anything, from just before it runs until its changes have been judged. */
+export interface Account {
+  label: string;
+  reading: Reading | undefined;
+  mark: Mark | undefined;
+  head: string | undefined;
+}
+
+/** Asks the operator whether a change is theirs, given how it was found. */
+export type AskWhose = (circumstance: string, names: string[]) => Promise<boolean>;
+
+/**
+ * Keeps one repository's frozen files as they are. A change is the agent's if a call was running, is in doubt if one
+ * of its jobs was alive, and is otherwise a person's, which stands.
+ */
+export class Guard {
+  readonly root: string;
+  /** A job of the agent's has been alive at some time since the last look. */
+  isExposed = false;
+  readonly #hasJobs: () => boolean;
+  readonly #tracker: Tracker;
+  readonly #trustRoots: TrustRoots;
+  readonly #accounts = new Set<Account>();
+  #baseline: Baseline | undefined;
+  #lastLook: Mark | undefined;
+  #trackerFailure = "";
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(root: string, hasJobs: () => boolean) {
+    this.root = root;
+    this.#hasJobs = hasJobs;
+    this.#tracker = trackWorktree(root);
+    this.#trustRoots = new TrustRoots(root);
+  }
+
+  get isBusy(): boolean {
+    return this.#accounts.size > 0;
+  }
+
+  frozenFiles(rules: Rules): Promise<ReadonlySet<string>> {
+    return this.#inTurn(async () => (await this.#baselineFor(rules)).files);
+  }
+
+  open(rules: Rules, label: string, reading: Reading | undefined): Promise<Account> {
+    return this.#inTurn(async () => {
+      const baseline = await this.#baselineFor(rules);
+      if (!this.isBusy && !this.isExposed) baseline.recording.accept(await this.#look(baseline, false));
+      baseline.arm(label);
+      const account = { label, reading, mark: await this.#mark(), head: headOf(this.root) };
+      this.#accounts.add(account);
+      return account;
+    });
+  }
+
+  close(account: Account): Promise<Report[]> {
+    return this.#inTurn(async () => {
+      const baseline = this.#baseline as Baseline;
+      try {
+        const frozen = await this.#settle(baseline, { cause: "this call changed", label: account.label });
+        const committed = await reportCommitted(baseline.rules, account.head);
+        return [...frozen, ...committed, ...(await this.#judgeTheRest(account, baseline.rules))];
+      } finally {
+        this.#accounts.delete(account);
+        this.#disarmIfIdle();
+      }
+    });
+  }
+
+  /** Judges what has changed since the last look, if a job could have done it. */
+  catchUp(askWhose: AskWhose): Promise<Report[]> {
+    return this.#inTurn(async () => {
+      if (!this.#baseline || !this.isExposed || this.isBusy) return [];
+      const reports = await this.#settle(this.#baseline, {
+        cause: "while a background job of yours was alive, something changed",
+        label: "a change made while a job was alive",
+        isOperators: (names) => askWhose("while one of the agent's jobs was running", names),
+      });
+      this.#disarmIfIdle();
+      return reports;
+    });
+  }
+
+  /** Judges what has changed since a Pi was killed in the middle of a command. */
+  recover(rules: Rules, askWhose: AskWhose): Promise<Report[]> {
+    return this.#inTurn(async () => {
+      const reports: Report[] = [];
+      for (const { command, baseline } of Baseline.abandoned(rules)) {
+        const during = `an earlier Pi ended during \`${visibleLine(command, 120)}\``;
+        const isOperators = (names: string[]): Promise<boolean> => askWhose(`since ${during}`, names);
+        const suspicion = { cause: `${during}, and since then something has changed`, label: command, isOperators };
+        reports.push(
+          ...(await settle(baseline, this.#trustRoots, await baseline.changes({ thorough: true }), suspicion)),
+        );
+        baseline.recording.dispose();
+      }
+      return reports;
+    });
+  }
+
+  /** What is still in doubt stays armed, for the next Pi to ask about. */
+  async dispose(): Promise<void> {
+    await this.#inTurn(async () => {
+      const baseline = this.#baseline;
+      const inDoubt = baseline && (this.isBusy || this.isExposed) ? await this.#look(baseline, true) : [];
+      if (inDoubt.every((change) => this.#trustRoots.mayStand(baseline as Baseline, change)))
+        baseline?.recording.dispose();
+      this.#baseline = undefined;
+    }).catch(() => {});
+    this.#trustRoots.stopObserving();
+    this.#tracker.release();
+  }
+
+  async #baselineFor(rules: Rules): Promise<Baseline> {
+    // Rules that change in the middle of a call may be that call's doing.
+    if (this.#baseline && (this.#baseline.rules === rules || this.isBusy)) return this.#baseline;
+    this.#lastLook = await this.#mark();
+    const baseline = await Baseline.take(rules, this.#lastLook && this.#tracker.paths());
+    this.#baseline?.recording.dispose();
+    this.#baseline = baseline;
+    this.isExposed = this.#hasJobs();
+    if (this.isExposed) baseline.arm("a background job");
+    return baseline;
+  }
+
+  async #settle(baseline: Baseline, suspicion: Suspicion): Promise<Report[]> {
+    // Asked before looking, so that a job which writes and ends meanwhile is seen next time.
+    const hasJobs = this.#hasJobs();
+    // A process that outlives a call can write through a mapping without moving a timestamp.
+    const changes = await this.#look(baseline, this.isExposed || hasJobs);
+    const reports = await settle(baseline, this.#trustRoots, changes, suspicion);
+    this.isExposed = hasJobs;
+    if (hasJobs) baseline.arm(suspicion.label);
+    return reports;
+  }
+
+  async #look(baseline: Baseline, thorough: boolean): Promise<Change[]> {
+    const since = this.#lastLook;
+    this.#lastLook = await this.#mark();
+    const elsewhere = since ? await this.#changesSince(since) : [];
+    return baseline.changes({ thorough, also: elsewhere?.map(({ path }) => path) });
+  }
+
+  async #judgeTheRest({ mark, reading, label }: Account, rules: Rules): Promise<Report[]> {
+    const changes = mark && (await this.#changesSince(mark));
+    if (!changes) {
+      const text = `ADLC: the rails were checked, but not scope or suppression markers: ${visibleLine(this.#trackerFailure, 300)}`;
+      return [{ text, event: { type: "unchecked", detail: { reason: this.#trackerFailure } }, isError: false }];
+    }
+    const work = ownWork(changes, rules, reading);
+    return [...(await revertMarkers(work, rules, this.#tracker, label)), ...reportScope(work, rules)];
+  }
+
+  #disarmIfIdle(): void {
+    if (!this.isBusy && !this.isExposed) this.#baseline?.recording.disarm();
+  }
+
+  readonly #noteFailure = (error: unknown): undefined => {
+    this.#trackerFailure = messageOf(error);
+  };
+
+  #mark(): Promise<Mark | undefined> {
+    return this.#tracker.mark().catch(this.#noteFailure);
+  }
+
+  #changesSince(mark: Mark): Promise<Change[] | undefined> {
+    return this.#tracker.changesSince(mark).catch(this.#noteFailure);
+  }
+
+  #inTurn<Result>(step: () => Promise<Result>): Promise<Result> {
+    const result = this.#queue.then(step);
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,79 @@
+import { basename, dirname, join } from "node:path";
+import { isWithin, resolveExisting } from "../../common/files.ts";
+import { visibleLine } from "../../common/text.ts";
+import { expandGlob, isGlob, matchesGlob } from "../../shell/glob.ts";
+import { alternativesOf, isKnown } from "../../shell/holes.ts";
+import { changesPath } from "../../shell/summary.ts";
+import type { PathEffect, Reading } from "../../shell/types.ts";
+import { statsOf } from "../../snapshot/entry.ts";
+import { frozenFileMovedBy } from "./git-moves.ts";
+import { ignoredOutput } from "./ignored.ts";
+import type { Rules } from "./rules.ts";
+
+interface Objection {
+  path: string;
+  reason: string;
+}
+
+/** Why the text of a command shows that it may not run. `frozenFiles` are those that exist. */
+export async function objectToCommand(
+  reading: Reading,
+  rules: Rules,
+  frozenFiles: ReadonlySet<string>,
+): Promise<string | undefined> {
+  const objections = reading.effects
+    // An empty folder changes no rail and no scope.
+    .filter((effect) => changesPath(effect) && !effect.onlyEmpty && effect.by.program !== "mkdir")
+    .flatMap((effect) =>
+      targetsOf(reading, effect).flatMap((target) => objectTo(effect, target, rules, frozenFiles) ?? []),
+    );
+  const ignored = await ignoredOutput(
+    rules,
+    objections.map(({ path }) => path),
+  );
+  const objection = objections.find(({ path }) => !ignored.has(path));
+  if (objection) return objection.reason;
+
+  for (const change of reading.worktreeChanges) {
+    const path = await frozenFileMovedBy(change, rules);
+    if (!path) continue;
+    const command = visibleLine(change.by.text, 120);
+    return `\`${command}\` would change a frozen file. ${rules.whyFrozen(path)} Name only the paths that you mean.`;
+  }
+  return undefined;
+}
+
+/** Real paths, and the globs that are too wide to expand. What cannot be resolved is caught afterwards. */
+export function targetsOf(reading: Reading, { action, path }: PathEffect): string[] {
+  // Removing or moving a link leaves what it leads to alone.
+  const unlinks = action === "remove" || action === "move";
+  return alternativesOf(reading, path)
+    .filter((spelling) => isKnown(spelling) && spelling.startsWith("/"))
+    .flatMap((spelling) => (isGlob(spelling) && !statsOf(spelling) ? (expandGlob(spelling) ?? spelling) : spelling))
+    .map((target) => (unlinks ? join(resolveExisting(dirname(target)), basename(target)) : resolveExisting(target)));
+}
+
+function objectTo(
+  effect: PathEffect,
+  target: string,
+  rules: Rules,
+  frozenFiles: ReadonlySet<string>,
+): Objection | undefined {
+  const frozen = (path: string | undefined): Objection | undefined =>
+    path ? { path, reason: rules.whyFrozen(path) } : undefined;
+  const existing = (wanted: (path: string) => boolean): string | undefined =>
+    frozenFiles.values().find((path) => wanted(path) && statsOf(path));
+  const makes = effect.action === "write" || effect.action === "create";
+  const takesAll = !makes && (effect.recursive || effect.action === "move");
+  const stats = statsOf(target);
+  if (!stats && isGlob(target)) {
+    return frozen(existing((path) => matchesGlob(target, path) || (takesAll && matchesGlob(`${target}/**`, path))));
+  }
+  if (!stats && !makes) return undefined;
+  const isFolder = stats ? stats.isDirectory() : effect.recursive;
+  if (rules.isFrozen(target)) return frozen(target);
+  const inside = isFolder && takesAll ? existing((path) => isWithin(target, path)) : undefined;
+  if (inside) return frozen(inside);
+  if (isFolder ? rules.touchesScope(target) : rules.isInScope(target)) return undefined;
+  return { path: isFolder && !stats ? `${target}/` : target, reason: rules.whyOutOfScope(target) };
+}

@@ -1,0 +1,37 @@
+import { visibleLine } from "../../common/text.ts";
+import { type PutBack, wayBack } from "../../snapshot/put-back.ts";
+
+const MOST_NAMED = 8;
+
+/** Something that the model and the operator are told, and that goes into the evidence. */
+export interface Report {
+  text: string;
+  event: { type: string; detail: Record<string, unknown> };
+  /** The call does not count as having succeeded. */
+  isError: boolean;
+}
+
+export function listNames(names: readonly string[]): string {
+  const more = names.length - MOST_NAMED;
+  const shown = names.slice(0, MOST_NAMED).map((name) => visibleLine(name, 200));
+  return shown.join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
+
+/** For the evidence, which a large tree must not swell. */
+export const someNames = (names: readonly string[]): string[] => names.slice(0, 100);
+
+/** What became of a put-back, after the sentence that says why it was made. */
+export function outcomeOf(results: readonly PutBack[], done: string): string {
+  const failed = results.flatMap((result) => result.failed).map(({ path, reason }) => `${path} (${reason})`);
+  const verdict = failed.length > 0 ? `These could NOT be put back, so tell the operator: ${listNames(failed)}.` : done;
+  return [verdict, ...results.map(wayBack)].filter(Boolean).join(" ");
+}
+
+export function frozenReport(cause: string, names: readonly string[], results: readonly PutBack[]): Report {
+  const unrestorable = someNames(results.flatMap(({ failed }) => failed.map(({ path }) => path)));
+  return {
+    text: `ADLC: ${cause} frozen files: ${listNames(names)}. ${outcomeOf(results, "They were put back as they were.")}`,
+    event: { type: "bash-rail-revert", detail: { paths: someNames(names), unrestorable, degraded: false } },
+    isError: true,
+  };
+}
