@@ -16,8 +16,9 @@ const RESTRICT_SELF = 446;
 const tools = scratchFolder();
 
 const deny = (errno: number, calls: number[]) => [join(tools, "deny"), String(errno), calls.join(",")];
+const NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"];
 // `timeout` waits for its own child alone, so orphans stay zombies.
-const UNREAPED = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc", "timeout", "200"];
+const UNREAPED = [...NAMESPACE, "timeout", "200"];
 const hasNamespaces = spawnSync(UNREAPED[0], [...UNREAPED.slice(1), "true"]).status === 0;
 const BAD_KEEPER = ["env", `PI_TETHER_PREBUILD=${tools}`];
 
@@ -44,11 +45,17 @@ const filtered = ["ENOSYS", "EPERM"].flatMap((errno) =>
   })),
 );
 const portable = { lacks: ["No native back end"], reach: "group", hasFence: false };
+const NO_REAPING = "No reaping by PID 1";
 const MACHINES = [
   ...filtered,
   { name: "a keeper that cannot be executed", prefix: BAD_KEEPER, ...portable },
-  { name: "a PID 1 that never reaps", prefix: UNREAPED, lacks: [], reach: "tree", hasFence: true },
-  { name: "that PID 1 and that keeper", prefix: [...UNREAPED, ...BAD_KEEPER], ...portable },
+  { name: "a PID 1 that never reaps", prefix: UNREAPED, lacks: [NO_REAPING], reach: "tree", hasFence: true },
+  {
+    name: "that PID 1 and that keeper",
+    prefix: [...UNREAPED, ...BAD_KEEPER],
+    ...portable,
+    lacks: [NO_REAPING, ...portable.lacks],
+  },
 ];
 
 describe.each(MACHINES)("$name", ({ prefix, lacks, reach, hasFence }) => {
@@ -65,7 +72,8 @@ describe.each(MACHINES)("$name", ({ prefix, lacks, reach, hasFence }) => {
       fence: { available: hasFence, proved: hasFence },
     });
     const named = report.lacks.map(({ lack }) => lack.split(":")[0]).filter((lack) => lack.startsWith("No "));
-    expect(named).toEqual(lacks);
+    // The machine that runs the tests may itself be a container without an init.
+    expect(named.filter((lack) => lack !== NO_REAPING || lacks.includes(lack))).toEqual(lacks);
     if (reach === "group") expect(report.backend.reason).toMatch(/keeper.*EACCES|EACCES.*keeper/);
   });
 
@@ -101,6 +109,13 @@ test.each([
   model.steps.push(bash("node build.js"));
   expect((await runIn(sandbox, [...prefix, process.execPath, LAUNCHER, "-p", "Go."])).exitCode).toBe(0);
   expect(existsSync(sandbox.path("built"))).toBe(runs);
+});
+
+test.skipIf(!hasNamespaces)("--check does not blame a PID 1 that reaps", async () => {
+  using sandbox = createSandbox();
+  const shellAsInit = [...NAMESPACE, "bash", "-c", '"$@"; exit', "bash"];
+  const { stdout } = await runIn(sandbox, [...shellAsInit, process.execPath, LAUNCHER, "--check", "--json"]);
+  expect(JSON.parse(stdout).backend.initReaps).toBe(true);
 });
 
 test("--check fails where the kernel says that it fences and does not", async () => {

@@ -6,7 +6,7 @@ import { capabilities } from "../../supervisor/capabilities.ts";
 import { takeAgentDir } from "../agent-dir.ts";
 import { verifyHeadlessly } from "./headless.ts";
 import { type Findings, formatReport, reportOn } from "./report.ts";
-import { tryContainment, tryFence } from "./trials.ts";
+import { orphansAreReaped, tryContainment, tryFence } from "./trials.ts";
 
 export async function check(args: string[]): Promise<void> {
   const json = args.includes("--json");
@@ -28,6 +28,7 @@ async function investigate(args: string[]): Promise<Findings> {
   const mistake =
     flags.diagnostics[0]?.message ?? [...flags.unknownFlags.keys()].map((name) => `Unknown option: --${name}`)[0];
   if (mistake) throw new Error(mistake);
+  const reaping = orphansAreReaped();
   const session = await verifyHeadlessly(piModule, flags);
 
   const { backend, reason, pidfd, closeRange, containment, fence } = capabilities();
@@ -40,7 +41,7 @@ async function investigate(args: string[]): Promise<Findings> {
   return {
     pi: { version: pi.version, path: pi.root },
     ...session,
-    backend: { name: backend, reason, pidfd, closeRange },
+    backend: { name: backend, reason, pidfd, closeRange, initReaps: await reaping },
     containment: { reach: containment, proved: containmentError === undefined, error: containmentError },
     fence: { ...fence, proved: fence.available && fenceError === undefined, error: fenceError },
   };

@@ -7,7 +7,13 @@ export interface Findings {
   pi: { version: string; path: string };
   gate: { state: "on" | "off" | "failed"; error?: string | undefined };
   tools: string[];
-  backend: { name: Capabilities["backend"]; reason?: string | undefined; pidfd: boolean; closeRange: boolean };
+  backend: {
+    name: Capabilities["backend"];
+    reason?: string | undefined;
+    pidfd: boolean;
+    closeRange: boolean;
+    initReaps: boolean;
+  };
   containment: { reach: Containment; proved: boolean; error?: string | undefined };
   fence: Capabilities["fence"] & { proved: boolean; error?: string | undefined };
 }
@@ -51,6 +57,13 @@ function* gateLacks({ gate, containment, fence }: Findings): Generator<Lack> {
 function* kernelLacks({ backend, fence }: Findings): Generator<Lack> {
   const allow = (linux: string, calls: string): string =>
     `Use Linux ${linux} or newer, and let a container call ${calls}.`;
+  if (!backend.initReaps) {
+    const effect = backend.name === "native" ? "Commands leave none, since their keeper reaps" : "They count as ended";
+    yield {
+      lack: `No reaping by PID 1: orphans that end stay as zombies. ${effect}.`,
+      remedy: "Start the container with an init, as `docker run --init` does.",
+    };
+  }
   if (backend.name === "portable") {
     const lack =
       "No native back end: a process that leaves its group or outlives a killed Pi is not stopped, " +

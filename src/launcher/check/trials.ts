@@ -1,5 +1,7 @@
 // Containment and the fence are reported only after they were seen to work. No trial writes a file.
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pidExists } from "../../common/files.ts";
 import { census } from "../../supervisor/census.ts";
 import type { Fence } from "../../supervisor/fence.ts";
 import { isDead } from "../../supervisor/group.ts";
@@ -8,6 +10,8 @@ import { run } from "../../supervisor/run.ts";
 import type { Containment } from "../../supervisor/types.ts";
 
 const TRIAL = { cwd: packageRoot, timeoutMs: 30_000 };
+/** Some inits reap only every second or two. */
+const REAP_WAIT_MS = 3000;
 
 /** Leaves a process behind, as far off as the back end claims to reach. Returns what went wrong, if anything. */
 export async function tryContainment(claim: Containment): Promise<string | undefined> {
@@ -45,4 +49,15 @@ export async function tryFence(fence: Fence, scopesSignals: boolean): Promise<st
     if ((act.startsWith("read") ? hiding : fenced)?.[index] !== "no") return `a fenced command could ${act}`;
   }
   return undefined;
+}
+
+/** Whether an orphan that dies goes away. It takes the portable back end, since a keeper would reap the orphan itself. */
+export async function orphansAreReaped(): Promise<boolean> {
+  const { env } = process;
+  process.env = { ...env, PI_TETHER_BACKEND: "portable" };
+  const running = run("/bin/sh", ["-c", "sleep 20 >/dev/null 2>&1 & echo $!"], TRIAL);
+  process.env = env;
+  const orphan = Number((await running).stdout);
+  for (let waited = 0; waited < REAP_WAIT_MS && pidExists(orphan); waited += 10) await sleep(10);
+  return !pidExists(orphan);
 }
