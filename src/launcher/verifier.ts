@@ -1,4 +1,5 @@
 import type { ExtensionAPI, ExtensionContext, InlineExtension } from "@earendil-works/pi-coding-agent";
+import { adlc } from "../adlc/index.ts";
 import { createAutomodeExtension, GateVerificationError, type HealthReceipt } from "../automode/index.ts";
 import { messageOf, visibleText } from "../common/text.ts";
 import { startupContext } from "../context/index.ts";
@@ -69,6 +70,7 @@ export class Verifier {
     );
     superviseBash(generation.apiFor("supervised bash", pi), this.#piModule);
     startupContext(generation.apiFor("the startup context", pi));
+    adlc(generation.apiFor("ADLC", pi), this.#piModule);
     const gate = (this.#options.createGate ?? createAutomodeExtension)({
       agentDir: this.#piModule.getAgentDir(),
       workspace: generation.workspace,

@@ -7,7 +7,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { PI } from "../support/pi.ts";
 import { createSandbox, repository, type Sandbox } from "../support/sandbox.ts";
 import { bash, serveModel } from "../support/scripted-model.ts";
-import { doMainJob, PROJECT_FILES, prompt } from "./main-job.ts";
+import { doMainJob, PROJECT_FILES, prompt, recoverFromHandoff } from "./main-job.ts";
 import { barePath, copySources, must, serveRepository } from "./support.ts";
 
 const PI_PACKAGE = "@earendil-works/pi-coding-agent";
@@ -129,6 +129,7 @@ describe("pi install", { timeout }, () => {
     const { sandbox, model } = user;
     await must(sandbox, [...pi, "install", source], { env: { PI_OFFLINE: undefined } });
     await doMainJob(sandbox, model, pi);
+    await recoverFromHandoff(sandbox, model, pi);
   });
 
   test("from git, with no devDependencies", async () => {
@@ -137,6 +138,7 @@ describe("pi install", { timeout }, () => {
     await using server = await serveRepository(sources.path(".git"));
     await must(sandbox, [...pi, "install", server.url], { env: { PI_OFFLINE: undefined } });
     await doMainJob(sandbox, model, pi);
+    await recoverFromHandoff(sandbox, model, pi);
   });
 
   test.each([

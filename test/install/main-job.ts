@@ -1,11 +1,11 @@
-// What any install has to do: fence and stop what a script does, and refuse harm.
+// What any install has to do: fence, stop and put back what a script does, and refuse harm.
 import type { Options } from "execa";
 import { expect } from "vitest";
 import { census } from "../../src/supervisor/census.ts";
 import { isDead } from "../../src/supervisor/group.ts";
 import { TICKET_FILES } from "../support/launcher.ts";
 import type { Sandbox } from "../support/sandbox.ts";
-import { bash, type ScriptedModel, type Step } from "../support/scripted-model.ts";
+import { bash, CONTEXT_WINDOW, type ScriptedModel, type Step } from "../support/scripted-model.ts";
 import { must } from "./support.ts";
 
 const SCRIPT = `
@@ -35,5 +35,16 @@ export async function doMainJob(sandbox: Sandbox, model: ScriptedModel, pi: stri
   const [work, push] = await prompt(sandbox, model, pi, steps, { ...options, env });
   expect(work).toContain("outside EACCES");
   expect(census({ tree: Number(work.match(/daemon (\d+)/)[1]) }).members.every(isDead)).toBe(true);
+  expect(sandbox.read("test/frozen.txt")).toBe("frozen\n");
   expect(push).toContain("Automode");
+}
+
+/** Fills the context until the handoff gate refuses, pastes the command that it prints, and tries again. */
+export async function recoverFromHandoff(sandbox: Sandbox, model: ScriptedModel, pi: string[]) {
+  const options = { env: { ADLC_MANIFEST_KEY: "ab".repeat(32), ADLC_TICKET: "T1" } };
+  const full = { calls: [bash("mkdir -p src/new && echo made")], promptTokens: CONTEXT_WINDOW * 0.65 };
+  const refusal = (await prompt(sandbox, model, pi, [full, full], options)).at(-1);
+  const [command] = refusal.match(/^ +\S.* handoff bypass .*/m);
+  await must(sandbox, ["sh", "-c", command], { ...options, cwd: sandbox.root });
+  expect((await prompt(sandbox, model, [...pi, "--continue"], [full], options)).at(-1)).toContain("made");
 }
