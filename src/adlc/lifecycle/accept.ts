@@ -12,7 +12,7 @@ import { requireCurrentReview } from "../gates/review/accept.ts";
 import { INVALID_PACKET, readArtefact } from "../gates/review/packet.ts";
 import { fromRoot } from "../gates/support/files.ts";
 import { clearPointer } from "../tickets/active.ts";
-import { openStore, requireTicket } from "../tickets/store.ts";
+import { openStore, requireTicket, sameId } from "../tickets/store.ts";
 import { isCompleted, type Ticket } from "../tickets/ticket.ts";
 import { findFile, type Occasion, operatorAct } from "./operator-act.ts";
 
@@ -61,11 +61,14 @@ export const accept = operatorAct("/adlc-accept <packet.json>", async (occasion)
 });
 
 function ticketFor(named: string, { root, active }: Occasion): Ticket {
-  if (active && named && named.normalize() !== active.id.normalize()) {
-    throw new AdlcError(INVALID_PACKET, `The packet is for ${visibleLine(named, 80)}, but ${active.id} is active`);
+  if (active && named && !sameId(named, active.ticket.id)) {
+    throw new AdlcError(
+      INVALID_PACKET,
+      `The packet is for ${visibleLine(named, 80)}, but ${active.ticket.id} is active`,
+    );
   }
   if (!active && !named) throw new AdlcError("USAGE", 'No ticket is active, and the packet has no "ticket"');
-  return active ?? requireTicket(openStore(root), named);
+  return active?.ticket ?? requireTicket(openStore(root), named);
 }
 
 function describeBehaviour({ text, isError }: GateResult): string[] {

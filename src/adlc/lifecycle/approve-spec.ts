@@ -13,8 +13,9 @@ import { operatorAct } from "./operator-act.ts";
 
 export const approveSpec = operatorAct(
   "/adlc-approve-spec <spec.md>",
-  async ({ root, active: ticket, file, context, confirm }) => {
-    if (!ticket) throw new AdlcError("USAGE", "No ticket is active: choose one with /adlc-ticket");
+  async ({ root, active, file, context, confirm }) => {
+    if (!active) throw new AdlcError("USAGE", "No ticket is active: choose one with /adlc-ticket");
+    const { ticket } = active;
     const approver = await approverOf(root);
     const draft = await draftApproval(context, ticket, file, approver);
     const name = visibleLine(fromRoot(file, context), 300);

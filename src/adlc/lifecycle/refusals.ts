@@ -1,14 +1,12 @@
 // What adlc_gate will not do. It runs inside Pi, where no fence and no check after the call would catch it.
 import { relative, resolve } from "node:path";
 import { isWithin, resolveExisting } from "../../common/files.ts";
-import { globMatcher } from "../core/glob.ts";
+import { type Active, Rules } from "../enforce/rules.ts";
 import type { Invocation } from "../gates/registry/parse.ts";
-import type { Ticket } from "../tickets/ticket.ts";
 
 const NOT_UNDER_A_TICKET = ["hollow-test", "behavior-diff", "build-gate", "ticket-prune"];
 const CHANGING_FLAG = /^--(?:write|append|apply|fix|[\w-]*(?:cmd|command))(?:=|$)/;
-const TRUST_ROOTS = [".adlc/tickets.json", ".adlc/tickets/**", ".adlc/current-ticket.json"];
-/** What else in .adlc is state that only its own commands may write. */
+/** The state in .adlc that only its own commands may write. */
 const RESERVED =
   /^(?:tickets|ticket-|current-ticket|manifest|findings|config\.json|admin\.pub|handoffs|\.deny-store|reviews)/;
 const USE_THE_SHELL = "Run it as pi-adlc in the shell, where the rails are checked.";
@@ -19,7 +17,7 @@ export interface Request {
   invocation: Invocation;
   root: string;
   cwd: string;
-  active: Ticket | undefined;
+  active: Active | undefined;
 }
 
 export function findRefusal(request: Request): string | undefined {
@@ -36,12 +34,6 @@ export const possiblePaths = (words: string[]): string[] =>
     ),
   ].filter(Boolean);
 
-/** From the root, both as written and with links followed. */
-function namesOf(path: string, { root, cwd }: Request): string[] {
-  const absolute = resolve(resolveExisting(cwd), path);
-  return [absolute, resolveExisting(absolute)].map((each) => relative(root, each));
-}
-
 function strayOutput(request: Request): string | undefined {
   const { invocation, root } = request;
   const home = resolveExisting(resolve(root, ".adlc"));
@@ -56,17 +48,21 @@ function strayOutput(request: Request): string | undefined {
   return rewritesSkills ? `it does not edit skills. ${USE_THE_SHELL}` : undefined;
 }
 
-function refusalUnder(ticket: Ticket, request: Request): string | undefined {
-  const { words, invocation } = request;
+function refusalUnder(active: Active, { words, invocation, cwd }: Request): string | undefined {
+  const { ticket } = active;
   const barred =
     NOT_UNDER_A_TICKET.find((name) => name === words[0]) ??
     words.find((word) => CHANGING_FLAG.test(word))?.split("=")[0];
   if (invocation.needs.has("tickets")) return `the tickets are frozen while ${ticket.id} is active. Ask the operator.`;
   if (barred) return `${barred} is not run here while ${ticket.id} is active. ${USE_THE_SHELL}`;
-  const isRail = globMatcher(ticket.rails ?? []);
-  const isFrozen = globMatcher([...TRUST_ROOTS, ...(ticket.rails ?? [])]);
+  const rules = new Rules(active);
+  const isRail = (name: string): boolean => rules.railOf(rules.pathOf(name)) !== undefined;
+  const isFrozen = (typed: string): boolean => {
+    const path = resolve(resolveExisting(cwd), typed);
+    return rules.isFrozen(path) || rules.isFrozen(resolveExisting(path));
+  };
   const named = possiblePaths(words.slice(invocation.gate.name.split(" ").length));
-  const hit = named.find((path) => namesOf(path, request).some(isFrozen)) ?? impliedWrites(invocation).find(isRail);
+  const hit = named.find(isFrozen) ?? impliedWrites(invocation).find(isRail);
   return hit && `${hit} is frozen while ${ticket.id} is active, so no gate may name or write it.`;
 }
 

@@ -1,14 +1,14 @@
 // What the tools and the commands share.
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { AdlcError } from "../core/errors.ts";
+import type { Active } from "../enforce/rules.ts";
 import { recordGateEvent } from "../evidence/events.ts";
 import type { GateContext } from "../gates/registry/types.ts";
 import { resolveActivation } from "../tickets/active.ts";
-import type { Ticket } from "../tickets/ticket.ts";
 
 export interface Site {
   root: string;
-  active: Ticket | undefined;
+  active: Active | undefined;
   /** Logs an event in the session and in the evidence. */
   record(type: string, detail: Record<string, unknown>, ticketId?: string): Promise<void>;
 }
@@ -24,11 +24,11 @@ export function siteOf(pi: ExtensionAPI, ctx: ExtensionContext): Site {
   const activation = resolveActivation(ctx.cwd);
   if (activation.state === "error") throw activation.error;
   const { root } = activation;
-  const active = activation.state === "active" ? activation.ticket : undefined;
+  const active = activation.state === "active" ? activation : undefined;
   return {
     root,
     active,
-    record: (type, detail, ticketId = active?.id) => recordGateEvent(pi, ctx, { root, type, ticketId, detail }),
+    record: (type, detail, ticketId = active?.ticket.id) => recordGateEvent(pi, ctx, { root, type, ticketId, detail }),
   };
 }
 

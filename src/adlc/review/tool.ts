@@ -13,7 +13,7 @@ export interface ProsecuteInput {
 /** `adlc_prosecute`. */
 export async function runProsecution(input: ProsecuteInput, call: ToolCall): Promise<AgentToolResult<Review>> {
   const { ctx, root, active, signal, onProgress } = call;
-  const id = input.ticket?.trim() || active?.id;
+  const id = input.ticket?.trim() || active?.ticket.id;
   const store = openStore(root);
   const model = sessionModel(ctx, { root, signal, canRead: true });
   const review = await reviewWorktree({
