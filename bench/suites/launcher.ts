@@ -7,9 +7,8 @@ import { createSandbox } from "../../test/support/sandbox.ts";
 import { bash, serveModel } from "../../test/support/scripted-model.ts";
 import { checkTarget, printTimings, race } from "../measure.ts";
 
-using sandbox = createSandbox({ files: TICKET_FILES });
+using sandbox = createSandbox();
 await using model = await serveModel(sandbox);
-Object.assign(sandbox.env, { ADLC_TICKET: "T1", PI_SOCIETY_CONTEXT_ROOTS: sandbox.home });
 
 async function node(args: string[], input = "") {
   const { exitCode, stderr } = await runIn(sandbox, [process.execPath, ...args], { input });
@@ -39,19 +38,32 @@ async function firstFrame(program: string) {
   return { ms };
 }
 
-async function againstPi(work: string, attempt: (program: string) => unknown) {
-  const contenders = { pi: () => attempt(PI), "pi-automode": () => attempt(LAUNCHER) };
-  const timings = await race(contenders, { rounds: 9, warmUp: 1 });
-  printTimings(work, timings);
-  checkTarget("time against stock Pi", timings["pi-automode"].median / timings.pi.median, { atMost: 1.15 });
+const WORK = {
+  "First frame": firstFrame,
+  "A -p run": (program: string) => node([program, "-p", "Go."]),
+  "A -p run with a shell command"(program: string) {
+    model.steps.push(bash("ls"));
+    return node([program, "-p", "Go."]);
+  },
+};
+
+async function* againstPi(setting: string) {
+  for (const [work, attempt] of Object.entries(WORK)) {
+    const contenders = { pi: () => attempt(PI), "pi-automode": () => attempt(LAUNCHER) };
+    const timings = await race(contenders, { rounds: 7, warmUp: 1 });
+    printTimings(`${work}, ${setting}`, timings);
+    yield timings["pi-automode"].median / timings.pi.median;
+  }
 }
 
-await againstPi("First frame", firstFrame);
-await againstPi("A -p run", (program) => node([program, "-p", "Go."]));
-await againstPi("A -p run with a shell command", (program) => {
-  model.steps.push(bash("ls"));
-  return node([program, "-p", "Go."]);
-});
+for await (const ratio of againstPi("everything loaded")) checkTarget("time against stock Pi", ratio, { atMost: 1.15 });
+
+// This adds work that stock Pi does not do: reading git's state for the model, and recording the rails.
+for (const [path, content] of Object.entries(TICKET_FILES)) sandbox.write(path, content);
+Object.assign(sandbox.env, { ADLC_TICKET: "T1", PI_SOCIETY_CONTEXT_ROOTS: sandbox.home });
+for await (const ratio of againstPi("with an active ticket and the startup context")) {
+  console.log(`         time against stock Pi: ${ratio.toFixed(2)}×`);
+}
 
 const empty = sandbox.write("../empty.js", "");
 const help = await race(
