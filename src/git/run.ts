@@ -6,6 +6,8 @@ export interface GitOptions extends Pick<RunOptions, "env" | "input" | "timeoutM
   cwd: string;
   /** `cwd` is itself a git directory, and one that we trust. */
   bare?: boolean;
+  /** Read in place of the repository's own index. */
+  indexFile?: string | undefined;
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -58,6 +60,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
 export async function gitBytes(args: readonly string[], options: GitOptions): Promise<RunResult<Buffer>> {
   const env = cleanEnvironment(options.env ?? process.env);
   if (options.bare) env.GIT_DIR = options.cwd;
+  if (options.indexFile) env.GIT_INDEX_FILE = options.indexFile;
   let { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   if (mayFilter(args)) {
     const query = ["config", "-z", "--name-only", "--get-regexp", "^filter\\."];

@@ -6,8 +6,6 @@ import { paced, type Steps } from "./steps.ts";
 import type { Watcher } from "./watcher.ts";
 
 const MOST_PATHS = 500_000;
-/** A folder's watch misses writes through a hard link elsewhere, so files get their own while watches are few. */
-const FEW_WATCHES = 5000;
 
 /** What stands at each path that was looked at. Undefined: it has gone, or is now ignored. */
 export type Sightings = Map<string, Entry | undefined>;
@@ -34,6 +32,9 @@ export class Listing {
   #newlyTracked: string[] = [];
   #seen: Sightings = new Map();
   #count = 0;
+  #hasUnwatchedFiles = false;
+  /** A file with several names has turned up, and the others may be among those that have no watch. */
+  #metHardLink = false;
 
   constructor(root: string, live?: { watcher: Watcher; signal: AbortSignal; rest(): Promise<unknown> }) {
     this.#root = root;
@@ -46,6 +47,8 @@ export class Listing {
   async refresh(touched: Map<string, boolean>, everything: boolean): Promise<Sightings> {
     for (const path of this.#newlyTracked.splice(0)) touched.set(path, true);
     this.#followGit(touched, everything);
+    let mayMissLinks = this.#hasUnwatchedFiles && !everything;
+    this.#metHardLink = false;
     for (const top of this.#tops()) if (everything || this.#isAdrift(top)) touched.set(top, true);
     const seen: Sightings = new Map();
     this.#seen = seen;
@@ -54,7 +57,9 @@ export class Listing {
       // A repository's files are listed only once git has said which of them it tracks.
       const tops = this.#toLearn.splice(0);
       for (const top of tops) await this.repositories.learn(top);
-      next = new Map([...tops, ...(tops.includes("") ? this.#tops() : [])].map((top) => [top, true]));
+      const again = tops.includes("") || (mayMissLinks && this.#metHardLink);
+      if (again) mayMissLinks = false;
+      next = new Map([...tops, ...(again ? this.#tops() : [])].map((top) => [top, true]));
       for (const top of next.keys()) seen.delete(top);
     }
     return seen;
@@ -146,9 +151,15 @@ export class Listing {
     return isGitPath(path) ? isFolder || !isPassing(path) : !this.repositories.ignores(path, isFolder);
   }
 
+  /** A folder's watch misses writes through a hard link elsewhere, so files get their own while there are some to spare. */
   #needsOwnWatch(path: string, links: number): boolean {
     const watcher = this.#watcher as Watcher;
-    return (links > 1 || watcher.size < FEW_WATCHES || watcher.has(path)) && !isGitPath(path);
+    if (isGitPath(path)) return false;
+    if (watcher.has(path)) return true;
+    if (links > 1) this.#metHardLink = true;
+    if (links > 1 || watcher.hasSpare) return true;
+    this.#hasUnwatchedFiles = true;
+    return false;
   }
 
   #drop(path: string, parent: Folder | undefined): void {

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { processWide } from "../common/process-wide.ts";
 import { plural } from "../common/text.ts";
+import type { Repository } from "../git/repository.ts";
 import { Archive } from "./archive.ts";
 import { type Change, type Entry, isSame, isUntouched } from "./entry.ts";
-import { isGitPath, readContent, unpackBlobs } from "./git-files.ts";
+import { contentFile, isGitPath, readContent, unpackBlobs } from "./git-files.ts";
 import { addPoint, Journal, type Point, readTree } from "./journal.ts";
 import { archivesIn, TREE, workspaceFolder } from "./layout.ts";
 import { Listing, type Sightings } from "./listing.ts";
@@ -107,6 +108,24 @@ export class Tracker {
 
   ignores(path: string, isFolder: boolean): boolean {
     return this.#run?.listing.repositories.ignores(path, isFolder) ?? false;
+  }
+
+  tracks(path: string): boolean {
+    return this.#run?.listing.repositories.tracked.has(path) ?? false;
+  }
+
+  entryAt(path: string): Entry | undefined {
+    return this.#entries.get(path);
+  }
+
+  /** By the path of each one's top, with those that have been deleted since they were seen. */
+  get repositories(): ReadonlyMap<string, Repository> {
+    return this.#run?.listing.repositories.known ?? new Map();
+  }
+
+  /** Where a copied file's content lies in the store. */
+  fileOf(entry: Entry): string {
+    return contentFile(this.#archive(), "", entry);
   }
 
   /** A file's content, on either side of a change. */

@@ -1,4 +1,4 @@
-import { statfsSync } from "node:fs";
+import { readFileSync, statfsSync } from "node:fs";
 import { constants, endianness } from "node:os";
 import { decodeName, encodeName } from "../common/file-names.ts";
 import { attempt } from "../common/files.ts";
@@ -24,6 +24,9 @@ const SHARED_FILE_SYSTEMS = new Set([0x6969, 0xfe534d42, 0xff534d42, 0x65735546,
 const HARMLESS = new Set(
   (["ENOENT", "ENOTDIR", "EACCES", "ENAMETOOLONG"] as const).map((code) => -constants.errno[code]),
 );
+/** The user's editor and other Pis draw on the same limit, so files take only an eighth of it. */
+const USERS_LIMIT = "/proc/sys/fs/inotify/max_user_watches";
+const LEAST_SHARE = 5000;
 const MOST_TOUCHED = 200_000;
 
 const events = Buffer.allocUnsafeSlow(64 * 1024);
@@ -40,6 +43,7 @@ export interface Touches {
 /** Which paths have been touched. The kernel queues an event before the call that causes it returns. */
 export class Watcher {
   readonly #root: string;
+  readonly #share = Math.max(LEAST_SHARE, Number(attempt(() => readFileSync(USERS_LIMIT, "utf8")) ?? 0) / 8);
   #queue: { addon: Addon; fd: number } | undefined;
   /** Hard links, and a folder's names before and after a move, share a watch. */
   readonly #pathsByWatch = new Map<number, string[]>();
@@ -57,8 +61,8 @@ export class Watcher {
     native.addon.watch(fd, READABLE, false, () => this.#read());
   }
 
-  get size(): number {
-    return this.#watchByPath.size;
+  get hasSpare(): boolean {
+    return this.#watchByPath.size < this.#share;
   }
 
   has(path: string): boolean {

@@ -5,6 +5,7 @@ import { isGitPath } from "../../src/snapshot/git-files.ts";
 import { listPoints } from "../../src/snapshot/journal.ts";
 import { compareWithPoint, restore } from "../../src/snapshot/restore.ts";
 import { trackWorktree } from "../../src/snapshot/tracker.ts";
+import { Watcher } from "../../src/snapshot/watcher.ts";
 import { seededRandom } from "../support/random.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { changeAtRandom, treeOf } from "./trees.ts";
@@ -186,4 +187,33 @@ test("says why a tree cannot be saved, and recovers", async () => {
   sh("rm -rf a .git");
   await restoreAll(point);
   expect(box.read("a")).toBe("a");
+});
+
+test("sees a write through a new hard link, also where files have no watches of their own", async () => {
+  using box = createSandbox({ files: { "a/one": "1", "a/two": "2" } });
+  const spare = vi.spyOn(Watcher.prototype, "hasSpare", "get").mockReturnValue(false);
+  onTestFinished(() => spare.mockRestore());
+  const { changedBy } = track(box);
+  expect(await changedBy("ln a/one twin; echo more >>twin")).toEqual(["a/one", "twin"]);
+  expect(await changedBy("echo more >>twin; rm twin")).toEqual(["a/one", "twin"]);
+});
+
+test("points and marks outlast the move to a new archive", async () => {
+  using box = createSandbox({ files: { a: "a" } });
+  const { tracker, sh } = track(box);
+  sh("echo draft >draft");
+  const tree = treeOf(box.workspace);
+  const first = await tracker.savePoint("first");
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 25 * 3600_000);
+  onTestFinished(() => clock.mockRestore());
+  sh("echo other >draft");
+  const second = await tracker.savePoint("second");
+  expect(second.point.archive.folder).not.toBe(first.point.archive.folder);
+  sh("rm a");
+  expect((await tracker.putBack(await tracker.changesSince(first.mark), "test")).failed).toEqual([]);
+  expect(treeOf(box.workspace)).toEqual(tree);
+  fs.rmSync(first.point.archive.folder, { recursive: true });
+  sh("rm -rf .git a draft");
+  await restoreAll(second.point);
+  expect([box.read("a"), box.read("draft"), box.git("fsck")]).toEqual(["a", "other\n", ""]);
 });

@@ -7,13 +7,19 @@ import type { Tracker } from "../../snapshot/tracker.ts";
 
 const OWN_REF = /^refs\/(?:heads\/|tags\/|stash$)/;
 const VITAL = /^(?:HEAD|index|config)$/;
+const SAYS_REFS = /\bgit\s[^;&|\n]*\b(?:branch|tag|stash|update-ref|symbolic-ref|filter-\w+)\b/;
 const MOST_REPOSITORIES = 20;
 
 /** What these changes to git's own files have cost, in phrases. Git is asked only when something has gone. */
 export async function findGitHarm(changes: Change[], command: string, tracker: Tracker): Promise<string[]> {
-  const byTop = Map.groupBy(changes, ({ path }) =>
-    path[0] === "/" ? "" : path.replace(/(?:^|\/)\.git(?:\/.*)?$/s, ""),
+  // A submodule's repository lies inside its parent's.
+  const deepestFirst = [...tracker.repositories].sort(
+    ([, one], [, other]) => other.commonDir.length - one.commonDir.length,
   );
+  const byTop = Map.groupBy(changes, ({ path }) => {
+    const owner = deepestFirst.find(([, { commonDir }]) => absolute(tracker.root, path).startsWith(`${commonDir}/`));
+    return owner?.[0] ?? (path[0] === "/" ? "" : path.replace(/(?:^|\/)\.git(?:\/.*)?$/s, ""));
+  });
   const phrases: string[] = [];
   for (const [top, own] of [...byTop].slice(0, MOST_REPOSITORIES)) {
     const harm = await harmTo(absolute(tracker.root, top), own, command, tracker);
@@ -32,8 +38,10 @@ async function harmTo(cwd: string, changes: Change[], command: string, tracker: 
 
   const objectsWent = changes.some(({ path, before, after }) => objectName(path) && before?.size !== after?.size);
   const refs = changes.filter(({ path }) => nameOf(path) === "packed-refs" || OWN_REF.test(nameOf(path)));
-  // A git command in the text has said what it does to refs.
-  const refsWent = !/\bgit\s/.test(command) && refs.some((ref) => isGone(ref) || nameOf(ref.path) === "packed-refs");
+  const isSaid = SAYS_REFS.test(command);
+  const stash = changes.find(({ path }) => nameOf(path) === "logs/refs/stash");
+  if (!isSaid && stash && (await lostStashEntry(stash, tracker))) return "dropped a stash";
+  const refsWent = !isSaid && refs.some((ref) => isGone(ref) || nameOf(ref.path) === "packed-refs");
   if (!objectsWent && !refsWent) return undefined;
   const tips = await readTips(refs, nameOf, tracker);
   const revList = (flags: string[], hashes: Iterable<string>): ReturnType<typeof git> =>
@@ -46,6 +54,13 @@ async function harmTo(cwd: string, changes: Change[], command: string, tracker: 
   for (const name of present.stdout.split("\n")) tips.delete(name);
   if (tips.size === 0 || (await revList(["-1", "--not", "--all"], tips.values())).stdout === "") return undefined;
   return `deleted ${visibleLine([...tips.keys()].join(", "), 120)}`;
+}
+
+/** Only the newest entry has a ref. The others are lines of its log. */
+async function lostStashEntry({ before, after }: Change, tracker: Tracker): Promise<boolean> {
+  if (!before?.held || !after?.held) return false;
+  const [was, now] = [String(await tracker.read(before)), String(await tracker.read(after))];
+  return was.matchAll(/^\w+( \w+ )/gm).some(([, commit]) => !now.includes(commit as string));
 }
 
 /** Where these refs pointed before. */

@@ -7,7 +7,9 @@ import { isGlob, matchesGlob } from "../../shell/glob.ts";
 import { absolute, type Change, type Entry, statsOf } from "../../snapshot/entry.ts";
 import { isGitPath } from "../../snapshot/git-files.ts";
 import type { Tracker } from "../../snapshot/tracker.ts";
+import type { BuildOutput } from "./build-output.ts";
 import { findGitHarm } from "./git-harm.ts";
+import { findUnstaged } from "./staged.ts";
 import type { Writing } from "./undo.ts";
 
 export interface Loss {
@@ -20,15 +22,20 @@ export interface Loss {
 const VERBS = ["removed", "emptied", "reverted"] as const;
 type Verb = (typeof VERBS)[number];
 
-/** Builds clear these out as a matter of course, and not every project ignores them. They are saved all the same. */
-const BUILD_OUTPUT =
-  /(?:^|\/)(?:node_modules|dist|build|target|out|coverage|__pycache__|CMakeFiles|\.?venv|\.(?:\w+_)?cache|\.(?:next|nuxt|tox|gradle|turbo))\/|\.(?:o|a|so|d|obj|class|py[co]|tsbuildinfo|log|tmp|pid|swp)$/;
+/** All that `echo >file` leaves. */
+const BLANK_LINE = "8b137891791fe96927ad78e64b0aad7bded08bdc";
 /** The last may not exist, and git then gives up. */
 const REVISIONS = ["HEAD", "stash", "stash^3", "HEAD@{1}"];
+const SAYS_INDEX = /\bgit\s[^;&|\n]*\b(?:add|reset|restore|checkout|rm|mv)\b/;
 const NAMES_SHOWN = 3;
 
 /** The uncommitted work and history that a command destroyed without its text saying so. */
-export async function findLoss(changes: Change[], writing: Writing, tracker: Tracker): Promise<Loss | undefined> {
+export async function findLoss(
+  changes: Change[],
+  writing: Writing,
+  tracker: Tracker,
+  output: BuildOutput,
+): Promise<Loss | undefined> {
   const { root } = tracker;
   const { destroys, unread } = writing.decision;
   // `git switch` names the whole worktree, which must not excuse a script that runs beside it.
@@ -37,15 +44,18 @@ export async function findLoss(changes: Change[], writing: Writing, tracker: Tra
   const arrived = new Set(changes.map(({ after }) => after && contentId(after)));
   // An edit may happen to restore what was committed. Git's own discarding rewrites the index.
   const gitRan = changes.some(({ path }) => isGitPath(path) && path.endsWith("/index"));
-  const suspects = unsaid.filter(
-    (change) =>
-      verbFor(change, root, gitRan) &&
-      !BUILD_OUTPUT.test(change.path) &&
-      !arrived.has(contentId(change.before as Entry)),
-  );
+  const suspects: Change[] = [];
+  for (const change of unsaid) {
+    const before = change.before as Entry;
+    if (!verbFor(change, root, gitRan) || arrived.has(contentId(before))) continue;
+    if (!(await output.includes(change.path, before, writing.subject))) suspects.push(change);
+  }
   const lost = await notInGit(suspects, root);
   const gitChanges = unsaid.filter(({ path }) => isGitPath(path));
   const harm = unread ? await findGitHarm(gitChanges, writing.subject, tracker) : [];
+  const mayUnstage = unread && harm.length === 0 && !SAYS_INDEX.test(writing.subject);
+  const unstaged = mayUnstage ? await findUnstaged(changes, tracker) : [];
+  if (unstaged.length > 0) harm.push(`discarded the staged version of ${listNames(unstaged)}`);
   if (lost.length === 0 && harm.length === 0) return undefined;
   const deeds = VERBS.flatMap((verb) => {
     const names = lost.filter((change) => verbFor(change, root, gitRan) === verb).map(({ path }) => path);
@@ -63,11 +73,15 @@ export async function findLoss(changes: Change[], writing: Writing, tracker: Tra
 function verbFor({ path, before, after }: Change, root: string, gitRan: boolean): Verb | undefined {
   const isWork = before?.type === "link" || (before?.size && before.held !== "blob");
   if (!isWork || isGitPath(path)) return undefined;
-  // One that is still there has only become ignored.
-  if (!after) return statsOf(absolute(root, path))?.isDirectory() === false ? undefined : "removed";
+  if (!after) {
+    // One that is still there has become ignored.
+    const stats = statsOf(absolute(root, path));
+    if (!stats || stats.isDirectory()) return "removed";
+    return stats.size === 0 ? "emptied" : undefined;
+  }
   if (after.type !== before.type) return "removed";
   if (after.type !== "file") return undefined;
-  if (after.size === 0) return "emptied";
+  if (after.size === 0 || (after.hash === BLANK_LINE && before.size > 1)) return "emptied";
   return gitRan && after.held === "blob" ? "reverted" : undefined;
 }
 

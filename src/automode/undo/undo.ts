@@ -5,6 +5,7 @@ import { findRepository } from "../../git/repository.ts";
 import { addPoint, noteRunning, type Point } from "../../snapshot/journal.ts";
 import { type Mark, type Tracker, trackWorktree } from "../../snapshot/tracker.ts";
 import type { Decision, Places } from "../policy/types.ts";
+import { BuildOutput } from "./build-output.ts";
 import { findLoss } from "./loss.ts";
 
 /** A call that can write. */
@@ -25,6 +26,7 @@ interface Saved {
 export class Undo {
   /** Undefined for a workspace that holds the home. */
   readonly #tracker: Tracker | undefined;
+  readonly #output: BuildOutput | undefined;
   readonly #saved = new WeakMap<object, Saved>();
   /** Since the last call ended, while a job is alive. */
   #background: Saved | undefined;
@@ -44,6 +46,7 @@ export class Undo {
 
   private constructor(tracker: Tracker | undefined) {
     this.#tracker = tracker;
+    this.#output = tracker && new BuildOutput(tracker);
   }
 
   close(): void {
@@ -71,6 +74,7 @@ export class Undo {
     this.#saved.delete(call);
     const { writing } = saved ?? this.#background ?? {};
     if (saved?.writing.tool === "bash") await this.#lookForLoss(saved, "This command");
+    else if (saved) await this.#noteAuthored(saved);
     if (this.#running) noteRunning(this.#running, false);
     this.#running = undefined;
     await this.#settleBackground();
@@ -105,10 +109,16 @@ export class Undo {
     if (watched) await this.#lookForLoss(watched, "A background job, or someone working beside it,");
   }
 
+  async #noteAuthored({ mark }: Saved): Promise<void> {
+    this.#output?.noteAuthored((await this.#tracker?.changesSince(mark).catch(() => undefined)) ?? []);
+  }
+
   async #lookForLoss({ writing, mark, point }: Saved, who: string): Promise<void> {
-    const tracker = this.#tracker as Tracker;
+    const [tracker, output] = [this.#tracker as Tracker, this.#output as BuildOutput];
     try {
-      const loss = await findLoss(await tracker.changesSince(mark), writing, tracker);
+      const changes = await tracker.changesSince(mark);
+      const loss = await findLoss(changes, writing, tracker, output);
+      output.noteMade(changes, writing.subject);
       if (!loss) return;
       const { id } = addPoint({ ...point, kind: "loss", only: loss.paths });
       this.#losses.push(`${who} ${loss.summary}. The way back, for the user: ${waysBack(id)}.`);

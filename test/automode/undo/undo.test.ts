@@ -28,11 +28,12 @@ async function open({ git = true, within = "." } = {}) {
     box[Symbol.dispose]();
   });
   /** Runs a script as if the model had called `./script`. */
-  const run = async (script: string, { destroys = [], jobsAlive = false } = {}) => {
+  const run = async (
+    script: string,
+    { destroys = [], jobsAlive = false, tool = "bash", subject = `./script # ${script.slice(0, 3)}` } = {},
+  ) => {
     const [call, decision] = [{}, { unread: true, destroys: destroys.map(box.path) }];
-    expect(
-      await undo.save(call, { tool: "bash", subject: `./script # ${script.slice(0, 3)}`, decision }),
-    ).toBeUndefined();
+    expect(await undo.save(call, { tool, subject, decision })).toBeUndefined();
     undo.begin(call);
     sh(script);
     return (await undo.finish(call, jobsAlive)).join("\n");
@@ -45,6 +46,9 @@ async function open({ git = true, within = "." } = {}) {
   return { box, sh, undo, run, shell };
 }
 
+const SUBMODULE = `git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib lib
+  git -C lib commit -q --allow-empty -m unpushed; echo draft >lib/draft`;
+
 test.for([
   ["rm -r notes", "removed notes/untracked"],
   ["rm staged link", "removed link, staged"],
@@ -56,11 +60,25 @@ test.for([
   ["rm .git/index", "destroyed .git/index"],
   ["git branch -qD side", "deleted refs/heads/side"],
   ["git stash clear", "deleted refs/stash"],
-])("tells of `%s`, and `last` undoes it", async ([script, told]) => {
+  ["echo >modified", "emptied modified"],
+  ["echo staged >>.gitignore; echo notes >>.gitignore; : >notes/untracked", "emptied notes/untracked"],
+  ["git stash drop -q 'stash@{1}'", "dropped a stash", "git stash -q"],
+  ["git reset -q", "discarded the staged version of staged", "echo newer >staged"],
+  [
+    "rm build/x.sh",
+    "removed build/x.sh",
+    "mkdir build; echo 1 >build/x.sh; git add build; git commit -qm b; echo 2 >build/x.sh",
+  ],
+  ["rm src/target/x.rs", "removed src/target/x.rs", "mkdir -p src/target; echo 1 >src/target/x.rs"],
+  ["rm -rf .git/modules", "deleted the git repository (.git) in lib", SUBMODULE],
+  ["rm -rf lib .git", "removed lib/draft", SUBMODULE],
+  ["rm -rf tree; git worktree prune", "removed tree/draft", "git worktree add -q tree; echo draft >tree/draft"],
+])("tells of `%s`, and `last` undoes it", async ([script, told, setUp = "true"]) => {
   const { box, sh, run, shell } = await open();
+  sh(setUp);
   const state = () => [
     treeOf(box.workspace),
-    String(sh("git fsck --no-dangling; git status -s; git show-ref; git stash list")),
+    String(sh("git fsck --no-dangling; git --no-optional-locks status -s; git show-ref; git stash list")),
   ];
   const before = state();
   const message = await run(script);
@@ -79,10 +97,30 @@ test.for([
   "echo notes >>.gitignore",
   "git add -A; git commit -qm all; git switch -q side",
   "git stash -qu",
+  "git reset -q",
+  "echo newer >staged; git add staged",
   "git commit -q --amend -m other; git gc -q --prune=now",
   "git branch merged; git pack-refs --all; git branch -qd merged",
 ])("says nothing of `%s`", async (script) => {
   expect(await (await open()).run(script)).toBe("");
+});
+
+test("output is known by its name, its content or the command that made it, and never if a file tool wrote it", async () => {
+  const { sh, run } = await open();
+  sh("cp /bin/true app; mkdir obj p.egg-info; echo 1 | tee obj/x.dll p.egg-info/PKG-INFO .coverage paper.aux");
+  expect(await run("rm -r app obj p.egg-info .coverage paper.aux")).toBe("");
+  const build = (n) => run(`rm -rf site; mkdir site; echo ${n} >site/${n}.js`, { subject: "npm run site" });
+  expect([await build(1), await build(2)]).toEqual(["", ""]);
+  sh("echo by hand >>site/2.js");
+  expect(await build(3)).toContain("removed site/2.js");
+  await run("mkdir out; echo report >out/report.md", { tool: "write" });
+  expect(await run("rm -r out")).toContain("removed out/report.md");
+});
+
+test("only a git command that can delete refs excuses their going", async () => {
+  const { run } = await open();
+  expect(await run("git stash clear", { subject: "git stash clear && ./script" })).toBe("");
+  expect(await run("git branch -qD side", { subject: "git status && ./script" })).toContain("refs/heads/side");
 });
 
 test("says nothing of what the text said, and still saves it", async () => {
