@@ -1,7 +1,6 @@
 import { globMatcher } from "../core/glob.ts";
+import { TICKET_STATE } from "../core/trust-roots.ts";
 import type { Ticket } from "../tickets/ticket.ts";
-
-const TRUST_ROOTS = [".adlc/tickets.json", ".adlc/tickets/**", ".adlc/current-ticket.json"];
 
 /** Any one of them makes the ticket high-risk. A malformed scope or rail never gets here: the store refuses it. */
 export function riskSignals(ticket: Ticket): string[] {
@@ -13,7 +12,7 @@ export function riskSignals(ticket: Ticket): string[] {
     "mutates-identity": ticket.mutatesIdentity === true,
     [`high-risk-category:${category}`]: category === "contract" || category === "architecture",
     "mutates-manifest": reaches(".adlc/manifest.jsonl") !== undefined,
-    "touches-trust-root": TRUST_ROOTS.some(reaches),
+    "touches-trust-root": [...TICKET_STATE, "tickets/**"].some((name) => reaches(`.adlc/${name}`)),
   };
   return Object.entries(signals).flatMap(([signal, isPresent]) => (isPresent ? signal : []));
 }

@@ -2,20 +2,12 @@ import { isWithin, resolveExisting } from "../../common/files.ts";
 import { visibleLine } from "../../common/text.ts";
 import { declaredMarkers } from "../checks/markers.ts";
 import { globBase, globMatcher } from "../core/glob.ts";
+import { TRUST_ROOTS } from "../core/trust-roots.ts";
 import type { Activation } from "../tickets/active.ts";
 import { quoteId, type Ticket } from "../tickets/ticket.ts";
 
 export type Active = Extract<Activation, { state: "active" }>;
 
-const TRUST_ROOTS = [
-  "tickets.json",
-  "tickets",
-  "current-ticket.json",
-  "manifest.jsonl",
-  "manifest.d",
-  "handoffs",
-  ".deny-store",
-];
 /** Locks and drafts come and go under any writer. */
 const PASSING = /\.(?:lock|tmp)$/;
 const ALWAYS_IN_SCOPE = /^\.(?:adlc|omo|git)(?:\/|$)/;

@@ -1,14 +1,14 @@
 // What adlc_gate will not do. It runs inside Pi, where no fence and no check after the call would catch it.
 import { relative, resolve } from "node:path";
 import { isWithin, resolveExisting } from "../../common/files.ts";
+import { TRUST_ROOTS } from "../core/trust-roots.ts";
 import { type Active, Rules } from "../enforce/rules.ts";
 import type { Invocation } from "../gates/registry/parse.ts";
 
 const NOT_UNDER_A_TICKET = ["hollow-test", "behavior-diff", "build-gate", "ticket-prune"];
 const CHANGING_FLAG = /^--(?:write|append|apply|fix|[\w-]*(?:cmd|command))(?:=|$)/;
-/** The state in .adlc that only its own commands may write. */
-const RESERVED =
-  /^(?:tickets|ticket-|current-ticket|manifest|findings|config\.json|admin\.pub|handoffs|\.deny-store|reviews)/;
+/** How the names begin of the state in .adlc that only its own commands may write. */
+const RESERVED = [...TRUST_ROOTS, "ticket-", "manifest", "findings", "config.json", "admin.pub", "reviews"];
 const USE_THE_SHELL = "Run it as pi-adlc in the shell, where the rails are checked.";
 
 export interface Request {
@@ -40,7 +40,7 @@ function strayOutput(request: Request): string | undefined {
   const isStray = (path: string): boolean => {
     const from = path === invocation.input["out-dir"] ? root : request.cwd;
     const target = resolveExisting(resolve(from, path));
-    return !isWithin(home, target) || RESERVED.test(relative(home, target));
+    return !isWithin(home, target) || RESERVED.some((start) => relative(home, target).startsWith(start));
   };
   const stray = invocation.outputs.find(isStray);
   if (stray) return `it writes only its own files under .adlc/, and not ${stray}. ${USE_THE_SHELL}`;
