@@ -10,11 +10,9 @@ import {
   baseOf,
   type Checkout,
   commitOf,
-  listFiles,
-  readBlobs,
   readWorktreeFile,
-  treeOf,
   untrackedFiles,
+  unwatchedChanges,
 } from "../gates/support/git.ts";
 
 /** The change to one file. */
@@ -57,9 +55,11 @@ export async function readPatches(checkout: Checkout, base: string): Promise<Pat
   const [diff, untracked, unwatched] = await Promise.all([
     askGit(checkout, ["diff", ...DIFF_FLAGS, base, "--"]),
     untrackedFiles(checkout),
-    changedUnwatchedFiles(checkout, base),
+    unwatchedChanges(checkout, base),
   ]);
-  const whole = [...untracked, ...unwatched].filter((path) => !isBookkeeping(path));
+  const whole = [...untracked, ...unwatched.flatMap(({ path, after }) => (after ? path : []))].filter(
+    (path) => !isBookkeeping(path),
+  );
   return [...splitByFile(diff), ...whole.map((path) => wholeFile(checkout.root, path))];
 }
 
@@ -115,19 +115,4 @@ function isBinary(content: Buffer): boolean {
   if (!content.includes(0)) return false;
   const start = content.subarray(0, 8000);
   return !isUtf8(content) || start.filter((byte) => byte === 0).length * 20 > start.length;
-}
-
-/** `git diff` does not look at a file that is marked assume-unchanged or skip-worktree. */
-async function changedUnwatchedFiles(checkout: Checkout, base: string): Promise<string[]> {
-  const marked = (await listFiles(checkout, "-v")).filter((line) => /^[a-zS]/.test(line)).map((line) => line.slice(2));
-  const present = marked.filter((path) => readWorktreeFile(checkout.root, path));
-  if (present.length === 0) return [];
-  const tree = await treeOf(checkout, base);
-  const blobs = await readBlobs(
-    checkout,
-    present.map((path) => tree.get(path)),
-  );
-  return present.filter(
-    (path) => !blobs.get(tree.get(path)?.id ?? "")?.equals(readWorktreeFile(checkout.root, path) as Buffer),
-  );
 }

@@ -18,7 +18,8 @@ export interface StoreFlags {
   tickets?: string | undefined;
 }
 
-export function locateStore(root: string, flags: StoreFlags = {}, env = process.env): StoreLocation {
+/** The store that a flag or a variable names, whether or not it exists. */
+export function namedStore(root: string, flags: StoreFlags, env: NodeJS.ProcessEnv): StoreLocation | undefined {
   const [first, second] = [flags.ticketStore ?? env.ADLC_TICKET_STORE, flags.tickets ?? env.ADLC_TICKETS].flatMap(
     (name) => (name?.trim() ? [resolve(root, name.trim())] : []),
   );
@@ -28,11 +29,17 @@ export function locateStore(root: string, flags: StoreFlags = {}, env = process.
       `ADLC_TICKET_STORE (--ticket-store) names ${first}, but ADLC_TICKETS (--tickets) names ${second}: drop one`,
     );
   }
-  if (first === undefined) return locateDefaultStore(root);
-  const named: StoreLocation = { root, path: first, backend: first.endsWith(".json") ? "legacy" : "directory" };
+  return first === undefined
+    ? undefined
+    : { root, path: first, backend: first.endsWith(".json") ? "legacy" : "directory" };
+}
+
+export function locateStore(root: string, flags: StoreFlags = {}, env = process.env): StoreLocation {
+  const named = namedStore(root, flags, env);
+  if (!named) return locateDefaultStore(root);
   // A variable that still names tickets.json keeps working after the store was migrated.
   const migrated = shardedBeside(named);
-  return !existsSync(first) && existsSync(join(migrated.path, STORE_MARKER)) && named.backend === "legacy"
+  return !existsSync(named.path) && existsSync(join(migrated.path, STORE_MARKER)) && named.backend === "legacy"
     ? migrated
     : named;
 }

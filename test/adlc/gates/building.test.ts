@@ -33,6 +33,14 @@ test("rails-guard sees every kind of change to a rail, and every new marker", as
   expect(await found(() => [project.git("mv", "src/old.js", "src/new.js"), project.write("a.md", ".skip(")])).toEqual(
     [],
   );
+  for (const mark of ["assume-unchanged", "skip-worktree"]) {
+    project.git("update-index", `--${mark}`, RAIL);
+    await project.pass("rails-guard --ticket T1");
+    project.write(RAIL, "x");
+    expect((await project.json("rails-guard --ticket T1")).violations).toMatchObject([{ file: RAIL }]);
+    project.git("update-index", `--no-${mark}`, RAIL);
+    project.git("checkout", RAIL);
+  }
   expect(await found(() => utimesSync(project.path(RAIL), 1, 1))).toEqual([]);
   expect((await project.run("rails-guard --ticket T1 --base=--output=x")).status).toBe(1);
   expect((await project.run("rails-guard")).status).toBe(1);

@@ -1,6 +1,6 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { createProject, type Project, TICKET } from "./project.ts";
+import { createProject, type Project, sha256, TICKET } from "./project.ts";
 
 const RAIL = "test/add.test.js";
 const MANIFEST = ".adlc/manifest.jsonl";
@@ -125,4 +125,116 @@ test("a migration passes alone, and fails with other changes", async () => {
   legacy.write("src/a.js", "");
   legacy.commit();
   expect((await legacy.run("rails-guard-ci --base main")).stdout).toContain("may not also change src/a.js");
+});
+
+test.each([
+  ["edit", () => project.write(RAIL, "x")],
+  ["rename", () => project.git("mv", RAIL, "src/t.js")],
+  ["delete", () => project.git("rm", RAIL)],
+])("an acceptance that nobody can verify does not let its branch %s a rail", async (_, change) => {
+  const honest = await judge(acceptAndComplete);
+  expect(honest).toMatchObject({ status: 0, stdout: expect.stringMatching(/unfreezes test\/\*\*.*not verified/) });
+  expect((await project.run("rails-guard-ci --trust-root .adlc/tickets/**")).status).toBe(2);
+  expect((await project.run("rails-guard-ci", { env: { ADLC_MANIFEST_KEY: "k".repeat(32) } })).status).toBe(2);
+  change();
+  project.commit();
+  expect(await project.json("rails-guard-ci")).toMatchObject({ exit: 2, violations: [{ file: RAIL }] });
+});
+
+test("a file that the base has since renamed into a rail is frozen under its old name too", async () => {
+  using own = await createProject();
+  own.write("src/add.js", `${own.read("src/add.js")}// weaker\n`);
+  own.commit();
+  own.git("switch", "-q", "main");
+  own.git("mv", "src/add.js", "test/moved.js");
+  own.commit();
+  own.git("switch", "-q", "work");
+  expect(await own.json("rails-guard-ci --base main")).toMatchObject({
+    exit: 2,
+    violations: [{ file: "test/moved.js" }],
+  });
+});
+
+test("with two merge-bases, a rail may not go back to either's version", async () => {
+  using own = await createProject({ files: { "test/b.js": "old" } });
+  const old = { [RAIL]: own.read(RAIL), "test/b.js": "old" };
+  own.write(RAIL, "new");
+  own.commit();
+  own.git("switch", "-q", "main");
+  own.write("test/b.js", "new");
+  own.commit();
+  own.git("merge", "-q", "--no-edit", "work");
+  own.git("switch", "-q", "work");
+  own.git("merge", "-q", "--no-edit", "main^");
+  await own.pass("rails-guard-ci --base main");
+  for (const [file, content] of Object.entries(old)) {
+    own.write(file, content);
+    own.commit();
+    expect(await own.json("rails-guard-ci --base main")).toMatchObject({ exit: 2, violations: [{ file }] });
+    own.git("reset", "-q", "--hard", "HEAD^");
+  }
+});
+
+test("a link that holds rails may not be pointed elsewhere", async () => {
+  using own = await createProject({ tickets: [{ ...TICKET, rails: ["checks/**"] }] });
+  symlinkSync("test", own.path("checks"));
+  own.commit();
+  rmSync(own.path("checks"));
+  symlinkSync("src", own.path("checks"));
+  own.commit();
+  expect(await own.json("rails-guard-ci --base HEAD^")).toMatchObject({ exit: 2, violations: [{ file: "checks" }] });
+});
+
+test("it reads the store that the variable names, and cannot verify one that the base lacks", async () => {
+  using own = await createProject({ tickets: [], files: { "plan/t.json": JSON.stringify({ tickets: [TICKET] }) } });
+  const judged = (store) => own.run("rails-guard-ci --base main", { env: { ADLC_TICKET_STORE: store } });
+  expect((await judged("plan/t.json")).status).toBe(0);
+  own.write(RAIL, "x");
+  own.write("plan/t.json", '{"tickets":[]}');
+  own.commit();
+  for (const store of ["plan/t.json", own.path("plan/t.json")])
+    expect(await judged(store)).toMatchObject({ status: 2, stdout: expect.stringMatching(/was removed.*is frozen/s) });
+  for (const store of ["plan/typo.json", "../t.json"]) expect((await judged(store)).status).toBe(1);
+});
+
+test("segmented evidence grows in its segments alone", async () => {
+  using own = await createProject({ env: { RAILS_BASE: "main" } });
+  const folder = ".adlc/manifest.d";
+  own.git("switch", "-q", "main");
+  await own.pass("gate-manifest record in-the-root");
+  own.write(`${folder}/.store.json`, '{"format":"adlc-manifest-segments","version":1,"auth":"keyless"}');
+  await own.pass("gate-manifest record on-main");
+  own.commit();
+  const old = `${folder}/${readdirSync(own.path(folder)).find((name) => name.endsWith(".jsonl"))}`;
+  own.git("switch", "-qC", "work");
+  await own.pass("gate-manifest record on-work");
+  own.commit();
+  await own.pass("rails-guard-ci");
+  const append = (path) => own.write(path, own.read(path).repeat(2));
+  for (const [change, cause] of [
+    [() => own.git("rm", old), "append-only"],
+    [() => append(old), "seq"],
+    [() => append(MANIFEST), "is frozen"],
+    [() => own.git("add", "-f", `${folder}/.lineage`), "must not be committed"],
+    [() => own.git("rm", `${folder}/.store.json`), "was changed"],
+  ]) {
+    change();
+    own.commit();
+    expect(await own.run("rails-guard-ci")).toMatchObject({ status: 2, stdout: expect.stringContaining(cause) });
+    own.git("reset", "-q", "--hard", "HEAD^");
+  }
+});
+
+test("in signed mode, bootstrap wants the pool and the very runner", async () => {
+  await judge(() =>
+    project.write(
+      ".adlc/config.json",
+      JSON.stringify({ securityMode: "signed", runnerBinarySha256: sha256("runner") }),
+    ),
+  );
+  const problems = async (env) => (await project.json("rails-guard-ci bootstrap --base HEAD", { env })).problems;
+  const runner = (content) => ({ ADLC_SIGNED_RUNNER_POOL: "1", ADLC_RUNNER_PATH: project.write("../runner", content) });
+  expect(await problems({})).toHaveLength(2);
+  expect(await problems(runner("other"))).toEqual([expect.stringContaining("ADLC_RUNNER_PATH")]);
+  expect(await problems(runner("runner"))).toEqual([]);
 });

@@ -5,8 +5,8 @@ import { lastLineOf, linesOf } from "../../evidence/lines.ts";
 import { verifyChains } from "../../evidence/verify.ts";
 import { type Commit, filesUnder, settingsOf } from "./commit.ts";
 
-const MANIFEST = ".adlc/manifest.jsonl";
-const SEGMENTS = ".adlc/manifest.d";
+export const MANIFEST = ".adlc/manifest.jsonl";
+export const SEGMENTS = ".adlc/manifest.d";
 const MARKER = `${SEGMENTS}/.store.json`;
 
 const pathOf = (chain: string): string => (chain === ROOT ? MANIFEST : `${SEGMENTS}/${chain}`);

@@ -2,11 +2,13 @@ import { visibleLine } from "../../../common/text.ts";
 import { declaredMarkers } from "../../checks/markers.ts";
 import { AdlcError } from "../../core/errors.ts";
 import { globMatcher } from "../../core/glob.ts";
+import { STORE_MARKER } from "../../tickets/location.ts";
 import { isCompleted, type Ticket } from "../../tickets/ticket.ts";
 import { describeViolation, violationsIn } from "../rails/violations.ts";
 import type { GateFunction } from "../registry/types.ts";
 import type { RAILS_GUARD_CI } from "../specs/building.ts";
-import { type Change, type Checkout, changesBetween, commitOf, mergeBaseWith, treeOf } from "../support/git.ts";
+import { type Change, type Checkout, commitOf, mergeBasesWith, treeOf } from "../support/git.ts";
+import { changesOf, pathsIn } from "./changes.ts";
 import {
   CODEOWNERS_FILES,
   CONFIG,
@@ -14,7 +16,6 @@ import {
   isSetUp,
   readBase,
   readCommit,
-  STORE_MARKER_PATH,
   settingsOf,
   ticketsOf,
   WORKFLOW,
@@ -22,12 +23,12 @@ import {
 import { weakenings } from "./config.ts";
 import { evidenceProblems } from "./evidence.ts";
 import { approversOf, LABEL, ownersOf } from "./owners.ts";
-import { isMigration, ticketProblems } from "./tickets.ts";
+import { expiryNotes, isMigration, ticketProblems } from "./tickets.ts";
 
-const TRUST_ROOTS = [
+/** What decides how this check itself behaves. */
+const GUARD_FILES = [
   CONFIG,
   ".adlc/admin.pub",
-  STORE_MARKER_PATH,
   WORKFLOW,
   ...CODEOWNERS_FILES,
   "docs/ci/rails-guard.yml",
@@ -37,21 +38,20 @@ const TRUST_ROOTS = [
 export const railsGuardCi: GateFunction<typeof RAILS_GUARD_CI> = async (flags, context) => {
   const { checkout, base } = await readBase(flags.base, context);
   // The rules are the base's as it is now. The change is measured from where the branch left it.
-  const forkId = await mergeBaseWith(checkout, base.id);
+  const forks = await mergeBasesWith(checkout, base.id);
+  const [forkId] = forks;
   if (!forkId) throw new AdlcError("INVALID_BASE", "HEAD shares no history with the base: fetch all of it");
   const [fork, head] = await Promise.all([
     readCommit(checkout, forkId),
     readCommit(checkout, await commitOf(checkout, "HEAD")),
   ]);
   checkConfig(fork, head);
-  const sides = [[forkId, head.id], [forkId], ["--cached", forkId]];
-  const changes = (await Promise.all(sides.map((side) => changesBetween(checkout, ...side)))).flat();
-  const paths = [...new Set(changes.flatMap(({ from, path }) => [from, path]))];
+  const changes = await changesOf(checkout, base.id, forks);
+  const paths = pathsIn(changes);
   const open = ticketsOf(base).filter((ticket) => !isCompleted(ticket));
   const isGuarded = base.files.has(CONFIG) || open.some(({ rails }) => rails?.length);
-  const roots = [...TRUST_ROOTS, ...flags["trust-root"]].filter(
-    (it) => it !== STORE_MARKER_PATH || !isMigration(fork, head),
-  );
+  const marker = isMigration(fork, head) ? [] : [`${base.stores.active.sharded}/${STORE_MARKER}`];
+  const roots = [...GUARD_FILES, ...marker, ...flags["trust-root"]];
   const { violations, added } = isGuarded
     ? await checkRails(checkout, base, open, changes)
     : { violations: [], added: [] };
@@ -65,8 +65,11 @@ export const railsGuardCi: GateFunction<typeof RAILS_GUARD_CI> = async (flags, c
   const success = isSetUp(base)
     ? "The rails, tickets and evidence are intact."
     : "The base has no tickets: nothing is frozen.";
-  const notes = added.map((path) => `${visibleLine(path)} is a new rail, frozen once this is merged`);
-  const json = { tool: "rails-guard-ci", base: base.id, passed, problems, violations, addedRails: added };
+  const notes = [
+    ...added.map((path) => `${path} is a new rail, frozen once this is merged`),
+    ...(passed ? expiryNotes(fork, head) : []),
+  ].map((note) => visibleLine(note));
+  const json = { tool: "rails-guard-ci", base: base.id, passed, problems, violations, addedRails: added, notes };
   return { status: passed ? 0 : 2, json, text: [...notes, ...(passed ? [success] : problems)].join("\n") };
 };
 

@@ -1,11 +1,9 @@
+import { isWithin } from "../../../common/files.ts";
 import { manifestKey } from "../../core/key.ts";
 import { type Entry, isSignedBy } from "../../evidence/entry.ts";
-import { quoteId, storeHash, type Ticket, ticketHash } from "../../tickets/ticket.ts";
-import { backendOf, type Commit, ticketsOf } from "./commit.ts";
-import { entriesOf } from "./evidence.ts";
-
-const MOVED_BY_MIGRATION =
-  /^(?:\.gitignore|\.adlc\/(?:tickets\.json|tickets\.archive\.json|manifest\.jsonl|(?:tickets|ticket-archive|manifest\.d)\/.*))$/;
+import { isCompleted, quoteId, storeHash, type Ticket, ticketHash } from "../../tickets/ticket.ts";
+import { allOf, backendOf, type Commit, ticketsOf } from "./commit.ts";
+import { entriesOf, MANIFEST, SEGMENTS } from "./evidence.ts";
 
 export const isMigration = (before: Commit, after: Commit): boolean =>
   backendOf(before) === "legacy" && backendOf(after) === "sharded";
@@ -21,12 +19,22 @@ export function ticketProblems(before: Commit, after: Commit, changedPaths: stri
     const kept = now.get(ticket.id);
     if (!kept) return `ticket ${quoteId(ticket.id)} was removed`;
     if (ticketHash(kept) === ticketHash(ticket)) return [];
-    const isCompletion = !("completed" in ticket) && ticketHash(kept) === ticketHash({ ...ticket, completed: true });
+    const isCompletion = ticketHash(kept) === ticketHash({ ...ticket, completed: true });
     if (!isCompletion) return `ticket ${quoteId(ticket.id)} was changed`;
     entries ??= entriesOf(after);
-    if (!ticket.rails?.length || entries.some((entry) => accepts(entry, ticket))) return [];
-    return `ticket ${quoteId(ticket.id)} has rails, and was completed without being accepted`;
+    const isFree = !ticket.rails?.length && !("completed" in ticket);
+    if (isFree || entries.some((entry) => accepts(entry, ticket))) return [];
+    return `ticket ${quoteId(ticket.id)} was completed without being accepted`;
   });
+}
+
+/** Without the key, an acceptance is only the branch's own word. Whoever merges it should know what it unfreezes. */
+export function expiryNotes(before: Commit, after: Commit): string[] {
+  const completed = new Set(ticketsOf(after).flatMap((ticket) => (isCompleted(ticket) ? ticket.id : [])));
+  const caveat = manifestKey() === undefined ? ". Its acceptance was not verified, for want of the key" : "";
+  return ticketsOf(before)
+    .filter((ticket) => ticket.rails?.length && !isCompleted(ticket) && completed.has(ticket.id))
+    .map(({ id, rails }) => `Merging completes ticket ${quoteId(id)} and unfreezes ${rails?.join(", ")}${caveat}`);
 }
 
 function accepts(entry: Entry, ticket: Ticket): boolean {
@@ -37,6 +45,7 @@ function accepts(entry: Entry, ticket: Ticket): boolean {
 
 function migrationProblems(before: Commit, after: Commit, changedPaths: string[]): string[] {
   const hashesOf = (commit: Commit): string[] => [ticketsOf(commit), ticketsOf(commit, "archive")].map(storeHash);
+  const moved = [".gitignore", MANIFEST, SEGMENTS, ...allOf(after.stores)];
   const hashes = hashesOf(after).join();
   const isRecorded = entriesOf(after).some(
     ({ gate, data }) => gate === "ticket-migrate" && [data?.storeHash, data?.archiveHash].join() === hashes,
@@ -45,7 +54,7 @@ function migrationProblems(before: Commit, after: Commit, changedPaths: string[]
     ...(hashesOf(before).join() === hashes ? [] : ["the migration changed the tickets"]),
     ...(isRecorded ? [] : ["the migration has no matching ticket-migrate evidence"]),
     ...changedPaths
-      .filter((path) => !MOVED_BY_MIGRATION.test(path))
+      .filter((path) => !moved.some((place) => isWithin(place, path)))
       .map((path) => `a migration may not also change ${path}`),
   ];
 }

@@ -1,13 +1,17 @@
 import { declaredMarkers } from "../../checks/markers.ts";
 import { AdlcError } from "../../core/errors.ts";
-import { globMatcher } from "../../core/glob.ts";
+import { globBase, globMatcher } from "../../core/glob.ts";
 import { hashFiles } from "../../core/hash.ts";
 import type { GateFunction } from "../registry/types.ts";
 import type { RAILS_GUARD } from "../specs/building.ts";
 import { record } from "../support/evidence.ts";
-import { baseOf, changesBetween, listFiles, worktreeChanges } from "../support/git.ts";
+import { baseOf, changesBetween, listFiles, unwatchedChanges, worktreeChanges } from "../support/git.ts";
 import { optionalTicketOf } from "../support/tickets.ts";
 import { describeViolation, violationsIn } from "./violations.ts";
+
+/** Where the rails lie, as git can be asked: it refuses a path outside, and tells composed accents from others. */
+const placesOf = (rails: string[]): string[] =>
+  rails.map(globBase).map((base) => (/^[ -~]+$/.test(base) && !/^\/|\.\./.test(base) ? base : "."));
 
 export const railsGuard: GateFunction<typeof RAILS_GUARD> = async (flags, context) => {
   const ticket = optionalTicketOf(flags, context);
@@ -18,7 +22,11 @@ export const railsGuard: GateFunction<typeof RAILS_GUARD> = async (flags, contex
   const unchecked = flags.record && ticket?.rails?.find((rail) => !rails.includes(rail));
   if (unchecked) throw new AdlcError("USAGE", `A recorded check must include the ticket's rail ${unchecked}`);
   const base = await baseOf(context, flags.base);
-  const changes = await Promise.all([worktreeChanges(context, base), changesBetween(context, "--cached", base)]);
+  const changes = await Promise.all([
+    worktreeChanges(context, base),
+    changesBetween(context, "--cached", base),
+    unwatchedChanges(context, base, placesOf(rails)),
+  ]);
   const declared = ticket ? declaredMarkers(ticket) : [];
   const violations = await violationsIn(context, changes.flat(), { rails, declaredFor: () => declared });
   const verdict = {

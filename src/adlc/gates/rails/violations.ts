@@ -1,8 +1,8 @@
 import { basename, extname } from "node:path";
-import { attempt } from "../../../common/files.ts";
+import { attempt, isWithin } from "../../../common/files.ts";
 import { visibleLine } from "../../../common/text.ts";
 import { addedMarkers, holdsMarker } from "../../checks/markers.ts";
-import { globMatcher } from "../../core/glob.ts";
+import { globBase, globMatcher } from "../../core/glob.ts";
 import { isRecord, parseJson } from "../../core/json.ts";
 import { MANIFESTS } from "../../tickets/policy.ts";
 import { type Change, type Checkout, isUnhashed, readBlobs, readWorktreeFile } from "../support/git.ts";
@@ -31,8 +31,13 @@ export async function violationsIn(checkout: Checkout, changes: Change[], rules:
     after && (isUnhashed(after) ? readWorktreeFile(checkout.root, path) : stored.get(after.id));
   const matchers = rules.rails.map((rail) => globMatcher([rail]));
   const railsOver = (path: string): string[] => matchers.flatMap((matcher) => matcher(path) ?? []);
+  // Git sees no files in a link or a submodule, so replacing one replaces every rail beneath it.
+  const railsBeneath = (path: string): string[] => rules.rails.filter((rail) => isWithin(path, globBase(rail)));
   const suspects = changes.flatMap((change) => {
-    const frozen = [...new Set([change.from, change.path])].filter((path) => railsOver(path).length > 0);
+    const isOpaque = change.before !== undefined && !change.before.mode.startsWith("100");
+    const frozen = [...new Set([change.from, change.path])]
+      .map((file) => ({ file, globs: [...new Set([...railsOver(file), ...(isOpaque ? railsBeneath(file) : [])])] }))
+      .filter(({ globs }) => globs.length > 0);
     const content = contentOf(change);
     // Tickets and evidence quote the markers that they are about.
     const isMarked =
@@ -48,11 +53,7 @@ export async function violationsIn(checkout: Checkout, changes: Change[], rules:
     const isInPlace = from === path && before?.mode === after?.mode;
     const isHarmless =
       isInPlace && original && content && (original.equals(content) || isVersionBump(path, original, content));
-    const edits = (isHarmless ? [] : frozen).map((file) => ({
-      file,
-      type: "rail-edit" as const,
-      globs: railsOver(file),
-    }));
+    const edits = (isHarmless ? [] : frozen).map(({ file, globs }) => ({ file, type: "rail-edit" as const, globs }));
     // Markers that were inert under the old name become new under this one.
     const old = original && extname(from) === extname(path) ? String(original) : "";
     const hits = isMarked ? addedMarkers(path, old, String(content), rules.declaredFor(path)) : [];

@@ -61,13 +61,13 @@ export async function commitOf(checkout: Checkout, ref: string): Promise<string>
   throw new AdlcError("INVALID_BASE", `'${ref}' is not a commit here. A shallow clone may have to fetch it`);
 }
 
-export const mergeBaseWith = (checkout: Checkout, ref: string): Promise<string | undefined> =>
-  lookUp(checkout, ["merge-base", "--end-of-options", "HEAD", ref]);
+export const mergeBasesWith = async (checkout: Checkout, ref: string): Promise<string[]> =>
+  (await lookUp(checkout, ["merge-base", "--all", "--end-of-options", "HEAD", ref]))?.split("\n") ?? [];
 
 /** Where this branch left `ref`, or the trunk: what the trunk did since then is not this branch's change. */
 export async function baseOf(checkout: Checkout, ref: string | undefined): Promise<string> {
   for (const each of ref === undefined ? TRUNKS : [ref]) {
-    const base = await mergeBaseWith(checkout, each);
+    const [base] = await mergeBasesWith(checkout, each);
     if (base) return base;
   }
   if (ref !== undefined) return commitOf(checkout, ref);
@@ -92,6 +92,26 @@ export async function worktreeChanges(checkout: Checkout, base: string): Promise
   const [tracked, untracked] = await Promise.all([changesBetween(checkout, base), untrackedFiles(checkout)]);
   const after = { mode: "100644", id: "0" };
   return [...tracked, ...untracked.map((path) => ({ path, from: path, before: undefined, after }))];
+}
+
+/** `git diff` does not look at a file that is marked assume-unchanged or skip-worktree. `within` narrows the search. */
+export async function unwatchedChanges(checkout: Checkout, base: string, within: string[] = []): Promise<Change[]> {
+  const listing = await listFiles(checkout, "-v", "--", ...within.map((path) => `:(literal)${path}`));
+  const marked = listing.filter((line) => /^[a-zS]/.test(line));
+  if (marked.length === 0) return [];
+  const tree = await treeOf(checkout, base);
+  // A sparse checkout leaves skip-worktree files out on purpose.
+  const present = marked.filter((line) => line[0] === "h" || readWorktreeFile(checkout.root, line.slice(2)));
+  const paths = present.map((line) => line.slice(2));
+  const blobs = await readBlobs(
+    checkout,
+    paths.map((path) => tree.get(path)),
+  );
+  return paths.flatMap((path) => {
+    const [before, content] = [tree.get(path), readWorktreeFile(checkout.root, path)];
+    if (content && blobs.get(before?.id ?? "")?.equals(content)) return [];
+    return { path, from: path, before, after: content && { mode: before?.mode ?? "100644", id: "0" } };
+  });
 }
 
 export async function treeOf(checkout: Checkout, commit: string, ...paths: string[]): Promise<Map<string, Blob>> {
