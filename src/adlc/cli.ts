@@ -1,4 +1,6 @@
+import { writeSync } from "node:fs";
 import { createRequire } from "node:module";
+import { attempt, errorCode } from "../common/files.ts";
 import { ownWords, readCommandLine, runGate } from "./gates/registry/dispatch.ts";
 import type { Invocation } from "./gates/registry/parse.ts";
 import type { GateResult } from "./gates/registry/types.ts";
@@ -8,9 +10,20 @@ export async function main(argv: readonly string[]): Promise<number> {
   const parsed = argv[0] === "--version" ? version() : readCommandLine(argv);
   const result = "gate" in parsed ? await runInShell(parsed) : parsed;
   const output = ownWords(argv).includes("--json") ? JSON.stringify(result.json, null, 2) : result.text;
-  // Unlike a bare write, the console is silent about a reader that has left, such as `head`.
-  if (output) console[result.isError ? "error" : "log"](output);
+  if (output) print(result.isError ? 2 : 1, Buffer.from(`${output}\n`));
   return result.status;
+}
+
+/** Setting a stream up takes longer than most commands, so it gets only what cannot be written at once. */
+function print(descriptor: 1 | 2, bytes: Buffer): void {
+  const written = attempt(() => writeSync(descriptor, bytes)) ?? 0;
+  if (written === bytes.length) return;
+  const stream = descriptor === 1 ? process.stdout : process.stderr;
+  // A reader that has left, such as `head`, is no failure.
+  stream.on("error", (error) => {
+    if (errorCode(error) !== "EPIPE") throw error;
+  });
+  stream.write(bytes.subarray(written));
 }
 
 async function runInShell(invocation: Invocation): Promise<GateResult> {

@@ -10,17 +10,27 @@ const decoder = new TextDecoder("utf-8", { fatal: true });
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-export function readBytes(path: string, code: string): Buffer {
+export type Content = Uint8Array | string;
+
+function reading<Read>(path: string, code: string, read: () => Read): Read {
   try {
-    return readFileSync(path);
+    return read();
   } catch (error) {
     throw new AdlcError(code, `${path} cannot be read: ${messageOf(error)}`);
   }
 }
 
+export const readBytes = (path: string, code: string): Buffer => reading(path, code, () => readFileSync(path));
+
+/** Node reads a small file several times faster as text. Only the bytes can say whether a U+FFFD was really there. */
+export function readContent(path: string, code: string): Content {
+  const text = reading(path, code, () => readFileSync(path, "utf8"));
+  return text.includes("\ufffd") ? readBytes(path, code) : text;
+}
+
 export const readJson = (path: string, code: string): unknown => parseJson(readBytes(path, code), path, code);
 
-export function parseJson(content: Uint8Array | string, name: string, code: string): unknown {
+export function parseJson(content: Content, name: string, code: string): unknown {
   try {
     return JSON.parse(typeof content === "string" ? content.replace(/^\ufeff/, "") : decoder.decode(content));
   } catch (error) {

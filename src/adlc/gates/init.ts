@@ -56,7 +56,7 @@ export function describeInit({ created, updated, warnings, legacyStore }: InitRe
   const changes = [...created.map((path) => `Created ${path}`), ...updated.map((path) => `Updated ${path}`)];
   const next = legacyStore
     ? "The tickets are in one file. To give each its own: pi-adlc ticket store migrate --write --yes"
-    : "Next: pi-adlc ticket create --input ticket.json --write";
+    : "Next: pi-adlc ticket create --help";
   return [...(changes.length > 0 ? changes : ["Already set up."]), ...warnings, next].join("\n");
 }
 

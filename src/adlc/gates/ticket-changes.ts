@@ -94,7 +94,8 @@ export const exportTickets: GateFunction<typeof specs.EXPORT> = (flags, context)
 export const recover: GateFunction<typeof specs.RECOVER> = async (flags, context) => {
   if (flags.complete === flags.rollback) throw new AdlcError("USAGE", "Give one of --complete and --rollback");
   const recovered = await recoverStore(locate(flags, context), flags.complete ? "complete" : "rollback");
-  const text = `${flags.complete ? "Finished" : "Undid"} ${plural(recovered.length, "interrupted change")}`;
+  const done = `${flags.complete ? "Finished" : "Undid"} ${plural(recovered.length, "interrupted change")}`;
+  const text = recovered.length > 0 ? done : "No change had begun: the tickets are as they were.";
   return { status: 0, json: { ok: true, recovered }, text };
 };
 

@@ -61,7 +61,7 @@ export async function askPi(question: Question): Promise<string> {
     fence: capabilities().fence.available ? { writable } : undefined,
   });
   if (result.ok && result.stdout.trim() !== "") return result.stdout.trim();
-  const said = visibleLine(redact(result.stderr.trim(), env), 400);
+  const said = visibleLine(redact(result.stderr.trim(), env).replace(/\s+/g, " "), 400);
   const cause = result.ok ? "its answer was empty" : (result.failure === "nonzero_exit" && said) || result.message;
   throw new AdlcError("MODEL_FAILED", `The model gave no answer: ${cause}`);
 }

@@ -5,7 +5,6 @@ import { visibleLine } from "../../common/text.ts";
 import { findRepository } from "../../git/repository.ts";
 import { AdlcError } from "../core/errors.ts";
 import { writeOwnFile } from "../core/own-writes.ts";
-import { ensureIgnoreBlock } from "./ignore.ts";
 import type { FileChange } from "./journal.ts";
 import {
   archivePath,
@@ -90,7 +89,6 @@ export async function migrateStore(store: Store, { write }: { write?: boolean | 
   ];
   const ticketless = { ticketId: null, beforeTicketHash: null, afterTicketHash: null };
   await commit(store, { operation: "migrate", ...ticketless, afterHash: store.hash, evidenceRequired: true, files });
-  ensureIgnoreBlock(store.root);
   return migration;
 }
 

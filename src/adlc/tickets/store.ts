@@ -4,7 +4,7 @@ import { attempt } from "../../common/files.ts";
 import { messageOf, visibleLine } from "../../common/text.ts";
 import { canonicalJson } from "../core/canonical.ts";
 import { AdlcError } from "../core/errors.ts";
-import { isRecord, parseJson, readBytes } from "../core/json.ts";
+import { type Content, isRecord, parseJson, readBytes, readContent } from "../core/json.ts";
 import { isHeld } from "../core/lock.ts";
 import { checkEdges } from "./graph.ts";
 import {
@@ -70,10 +70,13 @@ export function findTicket(tickets: readonly Ticket[], id: string): Ticket | und
 
 export const sameId = (a: string, b: string): boolean => a.trim().normalize() === b.trim().normalize();
 
+export const findIgnoringCase = (tickets: readonly Ticket[], id: string): Ticket | undefined =>
+  tickets.find((ticket) => sameId(ticket.id.toLowerCase(), id.toLowerCase()));
+
 export function requireTicket(store: Pick<Store, "path" | "tickets">, id: string): Ticket {
   const ticket = findTicket(store.tickets, id);
   if (ticket) return ticket;
-  const near = store.tickets.find((other) => sameId(other.id.toLowerCase(), id.toLowerCase()));
+  const near = findIgnoringCase(store.tickets, id);
   const hint = near ? `. Letter case matters: did you mean ${quoteId(near.id)}?` : "";
   throw new AdlcError("TICKET_NOT_FOUND", `Ticket ${quoteId(id)} is not in ${store.path}${hint}`);
 }
@@ -86,12 +89,12 @@ function readTickets(path: string, backend: StoreLocation["backend"], kind: Stor
   return parseLegacyStore(readBytes(path, INVALID), path, kind);
 }
 
-function readShards(folder: string): Map<string, Uint8Array> {
+function readShards(folder: string): Map<string, Content> {
   try {
-    const shards = readdirSync(folder, { withFileTypes: true }).map((entry): [string, Uint8Array] => {
+    const shards = readdirSync(folder, { withFileTypes: true }).map((entry): [string, Content] => {
       const path = `${folder}/${entry.name}`;
       if (!entry.isFile()) throw new AdlcError(INVALID, `${visibleLine(path)} is not a regular file`);
-      return [entry.name, readBytes(path, INVALID)];
+      return [entry.name, readContent(path, INVALID)];
     });
     return new Map(shards);
   } catch (error) {
@@ -109,7 +112,7 @@ export function parseLegacyStore(content: Uint8Array, name: string, kind: StoreK
 }
 
 export function parseShardedStore(
-  files: ReadonlyMap<string, Uint8Array>,
+  files: ReadonlyMap<string, Content>,
   name: string,
   kind: StoreKind = "active",
 ): Ticket[] {
@@ -126,7 +129,7 @@ export function parseShardedStore(
   );
 }
 
-function parseShard(folder: string, file: string, content: Uint8Array): Ticket {
+function parseShard(folder: string, file: string, content: Content): Ticket {
   const path = `${folder}/${visibleLine(file)}`;
   if (!file.endsWith(".json")) throw new AdlcError(INVALID, `${path} is not a ticket: move it out of the store`);
   const ticket = parseTicket(parseJson(content, path, INVALID), path);

@@ -10,6 +10,7 @@ import { announceWrite, removeOwnFile, writeOwnFile } from "../core/own-writes.t
 import { adlcDirectory } from "../core/root.ts";
 import { appendEvidence } from "../evidence/append.ts";
 import { readAllEvidence } from "../evidence/read.ts";
+import { ensureIgnoreBlock } from "./ignore.ts";
 import {
   type FileChange,
   INVALID_JOURNAL,
@@ -74,18 +75,19 @@ export function commit(store: Store, { files, ...plan }: Plan): Promise<void> {
   });
 }
 
-/** Finishes or undoes the changes whose writers died. Returns their ids. */
+/** Finishes or undoes the changes whose writers died. Returns the ids of those that had begun. */
 export function recoverStore(location: StoreLocation, direction: "complete" | "rollback"): Promise<string[]> {
   const { root } = location;
   return withLock(storeLock(root), { command: "ticket store recover", transactionId: null }, async () => {
     const pending = pendingTransactions(root);
+    // The journal is written before the store is touched, so without one there is nothing to do.
+    const begun = pending.filter((id) => existsSync(join(transactionsDirectory(root), id, JOURNAL)));
     for (const id of pending) {
       const folder = join(transactionsDirectory(root), id);
-      // The journal is written before the store is touched, so without one there is nothing to do.
-      if (existsSync(join(folder, JOURNAL))) await recover(root, readJournal(folder), direction);
+      if (begun.includes(id)) await recover(root, readJournal(folder), direction);
       discard(folder);
     }
-    return pending;
+    return begun;
   });
 }
 
@@ -130,6 +132,8 @@ async function finish(location: StoreLocation, journal: Journal): Promise<void> 
   if (loadStore(result).hash !== journal.afterHash) {
     throw new AdlcError("STORE_HASH_MISMATCH", `${result.path} does not hold what the change should have left`);
   }
+  // Older ignore rules would keep the new store out of git.
+  if (journal.operation === "migrate") ensureIgnoreBlock(root);
   if (journal.evidenceRequired) await record(result, journal);
 }
 

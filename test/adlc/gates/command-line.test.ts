@@ -1,7 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { offerCommandLine } from "../../../src/adlc/agent-shell.ts";
+import { nextStep } from "../../../src/adlc/gates/phases/next-step.ts";
 import { readCommandLine } from "../../../src/adlc/gates/registry/dispatch.ts";
 import { GATES } from "../../../src/adlc/gates/registry/gates.ts";
 import { startPi } from "../../support/pi.ts";
@@ -142,4 +144,60 @@ test("a command of the real Pi cannot accept or approve by clearing its variable
   const results = await pi.turn([...lines, `node ${PI_ADLC} coldstart T1`].map((line) => bash(line)));
   const causes = ["operator's act", "operator's act", "adlc_gate"];
   expect(results.map(({ text }) => text)).toEqual(causes.map((cause) => expect.stringContaining(cause)));
+});
+
+test("status leads from an empty repository to a ticket, and through P3 in an order that can be followed", async () => {
+  using project = await createProject({ tickets: [] });
+  expect((await project.json("status")).next).toContain("ticket create");
+  await project.pass("ticket create --input - --write", { input: JSON.stringify(TICKET) });
+  expect(await project.json("status")).toMatchObject({
+    exit: 0,
+    ticket: null,
+    open: ["T1"],
+    next: "pi-adlc status T1",
+  });
+  project.git("rm", "-rqf", ".adlc");
+  rmSync(project.path(".adlc"), { recursive: true });
+  expect((await project.json("status")).next).toBe("pi-adlc init");
+
+  const p3 = (...missing) => nextStep({ phase: "p3", missing, latest: new Map() }, "T1");
+  expect(p3("hollow-test", "rails-frozen").next).toContain("record rails-frozen");
+  expect(p3("hollow-test").hint).toContain("gate-manifest record hollow-test --ticket T1 --data");
+});
+
+test("evidence goes to the active ticket, and never to a near miss or a folder that is not there", async () => {
+  using project = await createProject();
+  expect(await project.json("gate-manifest record x", { env: { ADLC_TICKET: "T1" } })).toMatchObject({ ticket: "T1" });
+  expect((await project.run("gate-manifest record x --ticket t1")).stderr).toContain('did you mean "T1"');
+  expect(await project.json("gate-manifest record x --ticket elsewhere")).toMatchObject({ exit: 0, seq: 2 });
+  expect((await project.run("gate-manifest verify --dir typo")).status).toBe(1);
+});
+
+test.each(["complete", "rollback"])("an interrupted change names its cure, and --%s is one", async (way) => {
+  using project = await createProject({ tickets: [] });
+  project.git("rm", "-rq", ".adlc/tickets", ".adlc/ticket-archive");
+  project.write(".adlc/tickets.json", JSON.stringify({ tickets: [TICKET] }));
+  project.write(".gitignore", ".adlc/*\n!.adlc/tickets.json\n");
+  project.commit();
+  const killAfter = (writes) => {
+    const args = [join(import.meta.dirname, "../tickets/killed-migration.ts"), project.workspace, writes];
+    expect(spawnSync(process.execPath, args, { env: project.env, timeout: 60_000 }).signal).toBe("SIGKILL");
+  };
+  killAfter("1");
+  expect(await project.pass(`ticket store recover --${way}`)).toContain("No change had begun");
+  killAfter("6");
+  expect((await project.run("ticket list")).stderr).toContain("ticket store recover");
+  expect((await project.run("ticket store recover")).status).toBe(1);
+  expect((await project.json(`ticket store recover --${way}`)).recovered).toHaveLength(1);
+  const backend = way === "complete" ? "directory" : "legacy";
+  expect(await project.json("ticket store status")).toMatchObject({ backend, tickets: 1 });
+  expect(project.git("status", "--porcelain").includes("?? .adlc/tickets/")).toBe(way === "complete");
+});
+
+test("long output arrives whole, and a reader may leave", async () => {
+  using project = await createProject({ tickets: [{ ...TICKET, body: "é\ufffd".repeat(400_000) }] });
+  expect((await project.json("ticket show T1")).ticket.body).toHaveLength(800_000);
+  const line = `set -o pipefail; ${process.execPath} ${PI_ADLC} ticket show T1 | head -c1`;
+  const cut = spawnSync("bash", ["-c", line], { cwd: project.workspace, env: project.env, encoding: "utf8" });
+  expect(cut).toMatchObject({ status: 0, stdout: "{", stderr: "" });
 });

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { claimsOf } from "../../../src/adlc/gates/distil/claims.ts";
+import { serveModel } from "../../support/scripted-model.ts";
 import { asWindowsSaves, createProject } from "./project.ts";
 
 test("a recurring finding fails the gate until it has a defence, and again when it recurs", async () => {
@@ -80,9 +81,25 @@ test("rejection-mining turns repeated objections into a lens", async () => {
     lensCount: 1,
   });
   expect(project.read(".adlc/lenses/lens-don-t-swallow-errors-here.md")).toContain("> #2: Don't swallow");
+  await using model = await serveModel(project);
+  model.steps.push('{"rule": "Pass errors on."}');
+  await project.pass("rejection-mining --llm --write --out-dir worded", { env });
+  expect(project.read("worded/lens-don-t-swallow-errors-here.md")).toContain("Pass errors on.");
   project.write("../bin/gh", "#!/bin/sh\necho log in first >&2; exit 4\n");
   expect(await project.json("rejection-mining", { env })).toMatchObject({
     exit: 1,
     message: expect.stringContaining("log in first"),
   });
+});
+
+test("with --llm the model words a lesson, and nonsense writes none", async () => {
+  using project = await createProject();
+  await using model = await serveModel(project);
+  for (const file of ["a", "b"])
+    await project.pass(`prosecute --record-finding --file ${file} --desc timeout-unspecified`);
+  model.steps.push("Sure!", '{"rule": "Name every\\ntimeout."}');
+  expect(await project.json("lesson-foundry --llm --write")).toMatchObject({ exit: 1, code: "INVALID_ANSWER" });
+  expect((await project.run("lesson-foundry --gate")).status).toBe(2);
+  await project.pass("lesson-foundry --llm --write --gate");
+  expect(project.read(".adlc/lessons/interrogation-template.md")).toContain("Name every timeout.");
 });

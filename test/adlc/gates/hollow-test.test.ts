@@ -74,3 +74,14 @@ test("a kill in mid-run leaves the source alone, and the next run removes the co
   expect((await project.run("hollow-test --test-cmd true --max 1", { env })).status).toBe(2);
   expect(readdirSync(env.TMPDIR)).toEqual([]);
 });
+
+test("--rails mutates the source that a ticket freezes, and never its tests", async () => {
+  using project = await createProject({ files: { "src/adult.ts": ADULT, "test/adult.mjs": check(THOROUGH) } });
+  const mutating = (...rails) =>
+    project.json([...HOLLOW, "--rails", project.write("../t.json", JSON.stringify({ id: "T", title: "t", rails }))]);
+  expect(await mutating("src/adult.ts", "test/**")).toMatchObject({ exit: 0, summary: { total: 3, killed: 3 } });
+  expect(await mutating("test/**")).toMatchObject({
+    exit: 1,
+    message: expect.stringContaining("rails cover no source"),
+  });
+});

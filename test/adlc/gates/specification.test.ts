@@ -91,12 +91,15 @@ test("P1 needs both audits and then an approval, all of the file as it is", asyn
 });
 
 test("parallax fails on a large share of divergences", async () => {
-  using project = await createProject();
+  using project = await createProject({ tickets: [TICKET, { id: "T2", title: "Print sums" }] });
   await using model = await serveModel(project);
   const comparison = JSON.stringify({ agreements: ["a", "b", "c"], divergences: [{ point: "p", options: [] }] });
   model.fallback = (request) => (JSON.stringify(request).includes("READING 2") ? comparison : "A reading.");
   expect(await project.json("parallax --request sort --n 2")).toMatchObject({ exit: 0, score: 0.25 });
   expect(await project.json("parallax --route which --n 2")).toMatchObject({ exit: 2 });
   expect(model.requests).toHaveLength(6);
+  expect(await project.json("parallax --edge T1 T2 --n 2 --threshold 0.2")).toMatchObject({ exit: 2, score: 0.25 });
+  expect(JSON.stringify(model.requests[6])).toMatch(/Add numbers.*Print sums/);
+  for (const edge of ["T1", "T1 T1", "T1 T9"]) expect((await project.run(`parallax --edge ${edge}`)).status).toBe(1);
   expect((await project.run("parallax --request a --route b")).stderr).toContain("one of");
 });

@@ -23,10 +23,13 @@ export const hollowTest: GateFunction<typeof HOLLOW_TEST> = async (flags, contex
   });
   const plan = inTurns(byFile).slice(0, flags.max);
   if (plan.length === 0) {
-    throw new AdlcError(
-      "NOTHING_TO_MUTATE",
-      "No changed JavaScript or TypeScript can be mutated: try --target or --base",
-    );
+    const cause =
+      flags.rails.length > 0
+        ? "The rails cover no source that can be mutated, and tests never are"
+        : flags.target.length > 0
+          ? "The targets hold nothing that can be mutated"
+          : "No changed JavaScript or TypeScript can be mutated: write the code first, or give --target or --base";
+    throw new AdlcError("NOTHING_TO_MUTATE", cause);
   }
   const mutants = await tryMutants(plan, flags, context);
   const survivors = mutants.filter(({ status }) => status === "survived");

@@ -1,18 +1,23 @@
+import { existsSync } from "node:fs";
 import { shellQuote, visibleLine } from "../../../common/text.ts";
 import { findRepository } from "../../../git/repository.ts";
 import { readEvidence } from "../../evidence/read.ts";
 import { verifyEvidence } from "../../evidence/verify.ts";
 import { isCompleted } from "../../tickets/ticket.ts";
 import { columns } from "../registry/help.ts";
-import type { GateFunction } from "../registry/types.ts";
+import type { GateContext, GateFunction, GateResult } from "../registry/types.ts";
 import { worktreeRevision } from "../review/revision.ts";
 import { PHASE_NAMES, type STATUS } from "../specs/evidence.ts";
 import { evidenceDirectory } from "../support/evidence.ts";
-import { ticketOf } from "../support/tickets.ts";
-import { type Assessment, assessPhase, PHASES, type PhaseName } from "./assess.ts";
+import { locate, optionalTicketOf, storeOf, type TicketFlags } from "../support/tickets.ts";
+import { assessPhase, PHASES } from "./assess.ts";
+import { nextStep, type Step } from "./next-step.ts";
+
+const MOST_LISTED = 10;
 
 export const status: GateFunction<typeof STATUS> = async (flags, context) => {
-  const ticket = ticketOf(flags, context);
+  const ticket = optionalTicketOf(flags, context);
+  if (!ticket) return orientation(flags, context);
   const dir = evidenceDirectory(flags, context);
   const { entries } = readEvidence(dir);
   const [revision, ...assessed] = await Promise.all([
@@ -20,10 +25,13 @@ export const status: GateFunction<typeof STATUS> = async (flags, context) => {
     ...PHASE_NAMES.map(async (phase) => ({ phase, ...(await assessPhase(phase, { context, entries, ticket })) })),
   ]);
   const chain = verifyEvidence(dir, { allowLegacyUnsigned: true });
-  const id = shellQuote(ticket.id);
   const pending = assessed.find(({ state }) => state !== "passed");
-  const finish = isCompleted(ticket) ? null : `pi-adlc ticket complete ${id} --write`;
-  const next = !chain.valid ? "pi-adlc gate-manifest verify" : pending ? nextCommand(pending, id) : finish;
+  const finish = isCompleted(ticket) ? null : `pi-adlc ticket complete ${shellQuote(ticket.id)} --write`;
+  const step = !chain.valid
+    ? { next: "pi-adlc gate-manifest verify" }
+    : pending
+      ? nextStep(pending, ticket.id)
+      : { next: finish };
   const phases = assessed.map(({ phase, state, missing, problems }) => ({ phase, state, missing, problems }));
   const rows = phases.map(({ phase, state, missing, problems }) => [
     phase,
@@ -36,42 +44,29 @@ export const status: GateFunction<typeof STATUS> = async (flags, context) => {
     columns(rows, "  "),
     ...(chain.valid ? [] : [`The evidence is broken: ${chain.message}`]),
     ...(revision ? [`Revision: ${revision}`] : []),
-    next ? `Next: ${next}` : "Nothing is left to do.",
+    ...describeStep(step),
   ].join("\n");
   return {
     status: 0,
-    json: { ticket: ticket.id, title: ticket.title, revision, chainValid: chain.valid, phases, next },
+    json: { ticket: ticket.id, title: ticket.title, revision, chainValid: chain.valid, phases, ...step },
     text,
   };
 };
 
-function nextCommand(assessment: Assessment & { phase: PhaseName }, id: string): string {
-  const { phase, missing, latest } = assessment;
-  const named = Object.keys(latest.get("spec-lint")?.files ?? {})[0];
-  const spec = named === undefined ? "<spec.md>" : shellQuote(named);
-  const kind = missing[0] ?? kindToRenew(phase, assessment);
-  const recording = `--record --ticket ${id}`;
-  const commands: Record<string, string> = {
-    coldstart: `pi-adlc coldstart ${id}`,
-    "spec-lint": `pi-adlc spec-lint ${spec} ${recording}`,
-    premortem: `pi-adlc premortem ${spec} --ticket ${id}`,
-    "spec-approval": `/adlc-approve-spec ${named ?? spec} (in Pi)`,
-    "merge-forecast": `pi-adlc merge-forecast ${recording}`,
-    "hollow-test": `pi-adlc hollow-test --test-cmd <command> ${recording}`,
-    "rails-check": `pi-adlc rails-guard ${recording}`,
-    "flail-check": `pi-adlc flail-detector <log> ${recording}`,
-    "p5-complete": "/adlc-prosecute (in Pi)",
-    "p6-acceptance-packet": `pi-adlc accept --ticket ${id} --packet <file>`,
-    "lesson-foundry": `pi-adlc lesson-foundry --gate ${recording}`,
-    "rejection-mining": `pi-adlc rejection-mining ${recording}`,
-    "skill-rot": `pi-adlc skill-rot ${recording}`,
-  };
-  return commands[kind] ?? `pi-adlc gate-manifest record ${kind} --ticket ${id}`;
-}
+const describeStep = ({ next, hint }: Step): string[] =>
+  next ? [`Next: ${visibleLine(next)}`, ...(hint ? [`      ${visibleLine(hint)}`] : [])] : ["Nothing is left to do."];
 
-/** A problem names the evidence that it is about. In P1 the earliest step is redone first. */
-function kindToRenew(phase: PhaseName, { required, problems }: Assessment): string {
-  if (phase === "p4") return "rails-check";
-  const audit = required.find((kind) => problems.some((it) => it.endsWith(`since ${kind}`) || it.startsWith(kind)));
-  return audit ?? (required.at(-1) as string);
+/** With no ticket named or active, the way to one. */
+function orientation(flags: TicketFlags, context: GateContext): GateResult {
+  const hasStore = existsSync(locate(flags, context).path);
+  const open = hasStore ? storeOf(flags, context).tickets.filter((ticket) => !isCompleted(ticket)) : [];
+  const step: Step = open[0]
+    ? { next: `pi-adlc status ${shellQuote(open[0].id)}`, hint: "To activate one: /adlc-ticket in Pi, or ADLC_TICKET." }
+    : hasStore
+      ? { next: "pi-adlc ticket create --input <file> --write", hint: "With --help it shows a ticket's fields." }
+      : { next: "pi-adlc init" };
+  const heading = hasStore ? `No ticket is active: ${open.length} open.` : "There is no ticket store.";
+  const rows = open.slice(0, MOST_LISTED).map(({ id, title }) => [visibleLine(id), visibleLine(title)]);
+  const text = [heading, columns(rows, "  "), ...describeStep(step)].filter(Boolean).join("\n");
+  return { status: 0, json: { ticket: null, open: open.map(({ id }) => id), ...step }, text };
 }

@@ -28,7 +28,7 @@ Answer with JSON alone, with an empty list if nothing blocks you:
 ${quoted("TICKET", JSON.stringify(ticket, null, 2))}`;
 
 export const coldstart: GateFunction<typeof COLDSTART> = async (flags, context) => {
-  if (flags.all && (flags.id ?? flags["record-verdict"])) {
+  if (flags.all && (flags.id ?? flags.ticket ?? flags["record-verdict"])) {
     throw new AdlcError("USAGE", "--all goes with neither a ticket nor --record-verdict");
   }
   const store = storeOf(flags, context);

@@ -59,7 +59,7 @@ async function taskOf(flags: Flags, context: GateContext): Promise<string> {
   }
   if (route !== undefined) return `Answer this question briefly. Commit to one answer.\n\n${quoted("QUESTION", route)}`;
   if (edge.length > 0) {
-    if (edge.length !== 2) throw new AdlcError("USAGE", "--edge takes two tickets");
+    if (edge.length !== 2 || edge[0] === edge[1]) throw new AdlcError("USAGE", "--edge takes two different tickets");
     const store = storeOf(flags, context);
     const pair = quoted("TICKETS", JSON.stringify(edge.map((id) => requireTicket(store, id))));
     return `Write the contract between these two tickets: names, types and errors. Ask nothing.\n\n${pair}`;

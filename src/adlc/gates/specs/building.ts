@@ -38,7 +38,8 @@ export const BUILD_GATE = {
   summary: "Refuse a high-risk ticket to a session that has grown too long",
   details: "With ADLC_BUILD_GATE_BYPASS=1 the operator passes, and the override is recorded.",
   parameters: {
-    id: { type: "string", operand: true, about: "The ticket, if not the active one" },
+    id: { type: "string", operand: true, about: "The same as --ticket" },
+    ...TICKET,
     depth: { type: "number", range: "whole", about: "The session's tool calls so far" },
     "session-bytes": { type: "number", range: "whole", about: "The size of its transcript" },
     transcript: { type: "string", value: "file", about: "A transcript to measure both in" },

@@ -32,7 +32,7 @@ export const RECORD = {
   needs: ["key"],
   parameters: {
     gate: { type: "string", operand: true, required: true, about: "Its kind, such as p4-build" },
-    ticket: { type: "string", value: "id", about: "The ticket that it is about" },
+    ...TICKET,
     data: { type: "string", value: "json", about: "A JSON object to keep with it" },
     files: { type: "list", value: "a,b", about: "Files to record the hashes of" },
     ...DIR,
@@ -60,7 +60,7 @@ export const PROSECUTE = {
   details:
     "P5 is complete when no finding is open and the last passes, over three lenses or more, found nothing. A change " +
     "to a ticket's rails, package.json, package-lock.json or .npmrc also needs another provider's approval. " +
-    "Inside Pi, the adlc_prosecute tool reviews and records in one step.",
+    "Inside Pi, the adlc_prosecute tool reviews and records in one step. The packet's form is in docs/adlc-commands.md.",
   needs: ["key"],
   parameters: {
     input: { type: "string", value: "file", about: "The review packet" },

@@ -9,7 +9,8 @@ export const COLDSTART = {
   details: "Any gap fails. The answer is recorded, and reused while the ticket and the model stay the same.",
   needs: ["model", "key"],
   parameters: {
-    id: { type: "string", operand: true, about: "The ticket, if not the active one" },
+    id: { type: "string", operand: true, about: "The same as --ticket" },
+    ...TICKET,
     all: { type: "boolean", about: "Every ticket that is not completed" },
     force: { type: "boolean", about: "Ask again, whatever is recorded" },
     "max-age": { type: "number", value: "days", default: 30, about: "How long an answer is reused" },

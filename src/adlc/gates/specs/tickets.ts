@@ -28,7 +28,10 @@ export const SHOW = {
 export const CREATE = {
   name: "ticket create",
   summary: "Add a ticket",
-  details: "A ticket without an id is given one.",
+  details:
+    'For example: {"id": "T-1", "title": "Clamp", "body": "What to build.", "scope": ["src/**"], "rails": ["test/**"]}. ' +
+    'The scope may be edited and the rails are frozen. "edges": [{"to": "T-2"}] puts it before another ticket. Only ' +
+    "the title is required: a ticket without an id is given one.",
   parameters: { input, write, ...STORE },
 } as const satisfies GateSpec;
 

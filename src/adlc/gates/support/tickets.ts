@@ -19,13 +19,14 @@ export const locate = (flags: TicketFlags, { root, env }: Place) =>
 
 export const storeOf = (flags: TicketFlags, place: Place): Store => loadStore(locate(flags, place));
 
-const ticketIdOf = (flags: TicketFlags, { root, env }: Place): string | undefined =>
+export const ticketIdOf = (flags: TicketFlags, { root, env }: Place): string | undefined =>
   flags.id ?? flags.ticket ?? activeTicketId(root, env);
 
 /** The ticket that was named, or else the active one. */
 export function ticketOf(flags: TicketFlags, place: Place, store?: Store): Ticket {
   const id = ticketIdOf(flags, place);
-  if (id === undefined) throw new AdlcError("USAGE", "No ticket is active, so name one: see --help");
+  if (id === undefined)
+    throw new AdlcError("USAGE", "No ticket is active: name one with --ticket <id>, from pi-adlc ticket list");
   return requireTicket(store ?? storeOf(flags, place), id);
 }
 
