@@ -63,6 +63,7 @@ for (const files of [1000, 100_000]) {
   sandbox.git("status");
   const timings = await race(
     {
+      node,
       "git diff": program("git", "diff", "main"),
       "pi-adlc": adlc("rails-guard", "--ticket", "T1"),
       adlc_gate: inProcess,
