@@ -6,13 +6,14 @@ import type { PiModule } from "../host/pi.ts";
 import { isBashSupervised } from "../host/session.ts";
 import { superviseBash } from "../host/supervise-bash.ts";
 import { adlcDirectory, locateRoot } from "./core/root.ts";
+import { GATE_NOTICE } from "./evidence/events.ts";
 import { registerHandoff } from "./handoff/session.ts";
 import { registerLifecycle } from "./lifecycle/register.ts";
 import type { TicketSession } from "./session/ticket-session.ts";
 
 const COMMANDS = [
   ["ticket", "showTicket", "Show the active ticket: its scope, rails and allowed markers"],
-  ["adlc-ticket", "switchTicket", "Activate a ticket, by its id or from a list"],
+  ["adlc-ticket", "switchTicket", "Activate a ticket, by its id or from a list; `off` deactivates it"],
   ["adlc-init", "setUp", "Set this repository up for tickets"],
   ["adlc-rollback", "rollBack", "Fork the session from before an earlier prompt; files are untouched"],
 ] as const;
@@ -48,7 +49,7 @@ export function adlc(pi: ExtensionAPI, piModule: PiModule): void {
     const content = session?.takeUntold();
     return {
       ...(doctrine && { systemPrompt: `${systemPrompt}\n\n${doctrine}` }),
-      ...(content && { message: { customType: "adlc-gate-notice", content, display: false } }),
+      ...(content && { message: { customType: GATE_NOTICE, content, display: false } }),
     };
   });
 

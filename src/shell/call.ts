@@ -86,11 +86,12 @@ export class Call {
       if (word === "" || word.length > 4096) continue;
       // Removing a link leaves its target alone, unless a trailing slash says to go through it.
       const entersLink = /\/\.?$/.test(word);
+      const bound = originsOf(this.reader.reading, [word]).length > 0 && { isBound: true };
       for (const spelled of folders.flatMap((folder) => this.paths(word, folder))) {
         let path = this.#throughLinks(spelled, entersLink || !replaces);
         if (replaces && entersLink && isKnown(path)) path = resolveExisting(path);
         if (!replaces && action !== "chmod" && isHarmlessDevice(path)) continue;
-        this.reader.addEffect({ action, path, recursive, onlyEmpty, by: this.invocation });
+        this.reader.addEffect({ action, path, recursive, onlyEmpty, by: this.invocation, ...bound });
       }
     }
   }

@@ -55,6 +55,8 @@ export interface PathEffect {
   recursive: boolean;
   /** A removal that takes only what is empty, as `rmdir` does. */
   onlyEmpty?: boolean;
+  /** The path comes from another command's output, so it is all that may be touched, not all that will be. */
+  isBound?: boolean;
   by: Invocation;
 }
 

@@ -10,7 +10,7 @@ import { bash, call, serveModel } from "../support/scripted-model.ts";
 import { openSession } from "../support/session.ts";
 import { openTerminal } from "../support/terminal.ts";
 
-const ADLC = join(import.meta.dirname, "../adlc/handoff/extension.ts");
+const ADLC = "adlc";
 const KEYED = { ADLC_MANIFEST_KEY: KEY };
 const open = (options) => openSession({ files: ACTIVE, extensions: [ADLC, RELOAD_EXTENSION], ...options });
 const lastRequest = (model) => JSON.stringify(model.requests.at(-1).messages);

@@ -2,10 +2,18 @@ import { isWithin, resolveExisting } from "../../common/files.ts";
 import type { Change } from "../../snapshot/entry.ts";
 import { Recording, type Selection } from "../../snapshot/recording.ts";
 import { globBase } from "../core/glob.ts";
+import type { Ticket } from "../tickets/ticket.ts";
 import { ignoredOutput } from "./ignored.ts";
-import type { Rules } from "./rules.ts";
+import { Rules } from "./rules.ts";
 
-const ARMED_AS = "adlc-rails";
+const ARMED_AS = "adlc-rails-1";
+
+/** The command may have removed the pointer, so the next Pi cannot rely on it to find the rails. */
+interface Note {
+  command: string;
+  ticket: Ticket;
+  storePath: string;
+}
 
 /** Listing its folder finds such a rail's files and nothing else. The others, like `**\/*.snap`, are scattered. */
 const isCompact = (rail: string): boolean => /^[^*]+(?:\/\*\*)?$/.test(rail);
@@ -36,22 +44,30 @@ export class Baseline {
     }
   }
 
-  /** What Pis that died in the middle of a command left behind, with that command. */
-  static abandoned(rules: Rules): { command: string; baseline: Baseline }[] {
-    const model = new Baseline(rules, true);
-    return Recording.abandoned(ARMED_AS, model.#selection()).map(({ note, recording }) => ({
-      command: note,
-      baseline: model.#with(recording),
-    }));
+  /** What Pis that died in the middle of a command left behind, each under the ticket that it ran under. */
+  static *abandoned(root: string): Generator<{ command: string; baseline: Baseline }> {
+    let current: Selection | undefined;
+    const found = Recording.abandoned(ARMED_AS, {
+      root,
+      paths: [],
+      includes: (name, isFolder) => current?.includes?.(name, isFolder) ?? false,
+      enters: (name) => current?.enters?.(name) ?? false,
+    });
+    for (const { note, recording } of found) {
+      const { command, ticket, storePath } = JSON.parse(note) as Note;
+      const baseline = new Baseline(new Rules({ root, ticket, store: { path: storePath } }), true);
+      baseline.recording = recording;
+      current = baseline.#selection();
+      yield { command, baseline };
+    }
   }
 
-  private constructor(rules: Rules, isTreeListed: boolean, shared?: Baseline) {
+  private constructor(rules: Rules, isTreeListed: boolean) {
     this.rules = rules;
     const bases = rules.rails
       .filter((rail) => isCompact(rail) || !isTreeListed)
       .map((rail) => rules.pathOf(globBase(rail)));
     this.#bases = [...new Set(bases.flatMap((base) => [base, resolveExisting(base)]))];
-    if (shared) [this.#ignored, this.#unsorted] = [shared.#ignored, shared.#unsorted];
   }
 
   /** The frozen files that have been seen. */
@@ -82,11 +98,9 @@ export class Baseline {
 
   /** From now on, this process's death leaves enough for the next Pi to compare. */
   arm(command: string): void {
-    this.recording.arm(ARMED_AS, command);
-  }
-
-  #with(recording: Recording): Baseline {
-    return Object.assign(new Baseline(this.rules, true, this), { recording });
+    const { ticket, storePath } = this.rules;
+    const note: Note = { command, ticket: { id: ticket.id, title: "", rails: ticket.rails }, storePath };
+    this.recording.arm(ARMED_AS, JSON.stringify(note));
   }
 
   #selection(): Selection {

@@ -6,11 +6,13 @@ import { isReadOnly } from "../../shell/summary.ts";
 import { statsOf } from "../../snapshot/entry.ts";
 import { pathsNamedBy, readingOf, type ToolCall } from "../core/tool-call.ts";
 import { describeMarkers, HOW_TO_DECLARE } from "./after-shell.ts";
-import { type Account, type AskWhose, Guard } from "./guard.ts";
+import { type Account, Guard } from "./guard.ts";
 import { markersAddedBy, objectToPath } from "./judge-files.ts";
 import { objectToCommand } from "./judge-shell.ts";
+import { recoverAbandoned } from "./recover.ts";
 import { listNames, type Report } from "./report.ts";
 import { type Active, Rules } from "./rules.ts";
+import type { AskWhose } from "./settle.ts";
 
 const KEEP = "It is mine: keep it";
 const PUT_BACK = "It is not mine: put it back (a copy is kept)";
@@ -30,7 +32,7 @@ export class Enforcer {
   readonly #ctx: ExtensionContext;
   readonly #key: object;
   readonly #accounts = new Map<object, { id: string | undefined; account: Account }>();
-  #hasRecovered = false;
+  #recovery: Promise<Report[]> | undefined;
 
   constructor(ctx: ExtensionContext) {
     this.#ctx = ctx;
@@ -50,11 +52,14 @@ export class Enforcer {
     return (await guards.get(this.#key)?.catchUp(this.#askWhose)) ?? [];
   }
 
-  /** Once a session: looks for what a killed Pi left. */
-  async recover(active: Active): Promise<Report[]> {
-    if (this.#hasRecovered) return [];
-    this.#hasRecovered = true;
-    return this.#guardOf(active).recover(rulesOf(active), this.#askWhose);
+  /** Once a session, looks for what a killed Pi left. Every caller waits for that, and the first gets the reports. */
+  async recover(root: string): Promise<Report[]> {
+    this.#recovery ??= recoverAbandoned(root, this.#askWhose);
+    return (await this.#recovery).splice(0);
+  }
+
+  async noticeJobs(active: Active): Promise<void> {
+    if (jobWatch(jobsOf(this.#ctx))()) await this.#guardOf(active).noticeJobs(rulesOf(active));
   }
 
   /** Takes the baseline ahead of the first call that needs it. That call reports a failure. */

@@ -7,7 +7,7 @@ import { Baseline } from "./baseline.ts";
 import { headOf, reportCommitted } from "./commits.ts";
 import type { Report } from "./report.ts";
 import type { Rules } from "./rules.ts";
-import { type Suspicion, settle } from "./settle.ts";
+import { type AskWhose, type Suspicion, settle } from "./settle.ts";
 import { TrustRoots } from "./trust-roots.ts";
 
 /** A call that may change anything, from just before it runs until its changes have been judged. */
@@ -17,9 +17,6 @@ export interface Account {
   mark: Mark | undefined;
   head: string | undefined;
 }
-
-/** Asks the operator whether a change is theirs, given how it was found. */
-export type AskWhose = (circumstance: string, names: string[]) => Promise<boolean>;
 
 /**
  * Keeps one repository's frozen files as they are. A change is the agent's if a call was running, is in doubt if one
@@ -92,20 +89,14 @@ export class Guard {
     });
   }
 
-  /** Judges what has changed since a Pi was killed in the middle of a command. */
-  recover(rules: Rules, askWhose: AskWhose): Promise<Report[]> {
+  /** For a job that a call without an account left behind. */
+  noticeJobs(rules: Rules): Promise<void> {
     return this.#inTurn(async () => {
-      const reports: Report[] = [];
-      for (const { command, baseline } of Baseline.abandoned(rules)) {
-        const during = `an earlier Pi ended during \`${visibleLine(command, 120)}\``;
-        const isOperators = (names: string[]): Promise<boolean> => askWhose(`since ${during}`, names);
-        const suspicion = { cause: `${during}, and since then something has changed`, label: command, isOperators };
-        reports.push(
-          ...(await settle(baseline, this.#trustRoots, await baseline.changes({ thorough: true }), suspicion)),
-        );
-        baseline.recording.dispose();
-      }
-      return reports;
+      if (this.isExposed || this.isBusy || !this.#hasJobs()) return;
+      const baseline = await this.#baselineFor(rules);
+      baseline.recording.accept(await this.#look(baseline, false));
+      baseline.arm("a background job");
+      this.isExposed = true;
     });
   }
 
@@ -124,7 +115,7 @@ export class Guard {
 
   async #baselineFor(rules: Rules): Promise<Baseline> {
     // Rules that change in the middle of a call may be that call's doing.
-    if (this.#baseline && (this.#baseline.rules === rules || this.isBusy)) return this.#baseline;
+    if (this.#baseline && (this.#baseline.rules.signature === rules.signature || this.isBusy)) return this.#baseline;
     this.#lastLook = await this.#mark();
     const baseline = await Baseline.take(rules, this.#lastLook && this.#tracker.paths());
     this.#baseline?.recording.dispose();

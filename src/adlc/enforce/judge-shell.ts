@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { isWithin, resolveExisting } from "../../common/files.ts";
 import { visibleLine } from "../../common/text.ts";
-import { expandGlob, isGlob, matchesGlob } from "../../shell/glob.ts";
+import { expandGlob, globBase, isGlob, matchesGlob } from "../../shell/glob.ts";
 import { alternativesOf, isKnown } from "../../shell/holes.ts";
 import { changesPath } from "../../shell/summary.ts";
 import type { PathEffect, Reading } from "../../shell/types.ts";
@@ -22,8 +22,8 @@ export async function objectToCommand(
   frozenFiles: ReadonlySet<string>,
 ): Promise<string | undefined> {
   const objections = reading.effects
-    // An empty folder changes no rail and no scope.
-    .filter((effect) => changesPath(effect) && !effect.onlyEmpty && effect.by.program !== "mkdir")
+    // An empty folder changes no rail and no scope, and what only may happen is judged afterwards.
+    .filter((effect) => changesPath(effect) && !effect.onlyEmpty && !effect.isBound && effect.by.program !== "mkdir")
     .flatMap((effect) =>
       targetsOf(reading, effect).flatMap((target) => objectTo(effect, target, rules, frozenFiles) ?? []),
     );
@@ -67,6 +67,8 @@ function objectTo(
   const takesAll = !makes && (effect.recursive || effect.action === "move");
   const stats = statsOf(target);
   if (!stats && isGlob(target)) {
+    // A search from above the rails may have tests that leave them out.
+    if (!rules.isFrozen(`${globBase(target)}/*`)) return undefined;
     return frozen(existing((path) => matchesGlob(target, path) || (takesAll && matchesGlob(`${target}/**`, path))));
   }
   if (!stats && !makes) return undefined;
@@ -75,5 +77,6 @@ function objectTo(
   const inside = isFolder && takesAll ? existing((path) => isWithin(target, path)) : undefined;
   if (inside) return frozen(inside);
   if (isFolder ? rules.touchesScope(target) : rules.isInScope(target)) return undefined;
-  return { path: isFolder && !stats ? `${target}/` : target, reason: rules.whyOutOfScope(target) };
+  // What does not exist yet may turn out to be an ignored folder.
+  return { path: stats ? target : `${target}/`, reason: rules.whyOutOfScope(target) };
 }

@@ -16,6 +16,9 @@ const ALWAYS_IN_SCOPE = /^\.(?:adlc|omo|git)(?:\/|$)/;
 export class Rules {
   readonly root: string;
   readonly ticket: Ticket;
+  readonly storePath: string;
+  /** Equal for the same ticket, read twice. */
+  readonly signature: string;
   readonly rails: readonly string[];
   readonly declared: string[];
   /** Files and folders, as named and where links lead. */
@@ -25,7 +28,9 @@ export class Rules {
   /** A rail's folder may be a link, which gives its files a second path. */
   readonly #aliases: { real: string; name: string }[];
 
-  constructor({ root, ticket, store }: Active) {
+  constructor({ root, ticket, store }: { root: string; ticket: Ticket; store: { path: string } }) {
+    this.storePath = store.path;
+    this.signature = JSON.stringify([store.path, ticket]);
     this.root = root;
     this.ticket = ticket;
     this.rails = ticket.rails ?? [];

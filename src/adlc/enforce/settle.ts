@@ -4,6 +4,9 @@ import type { Baseline } from "./baseline.ts";
 import { frozenReport, type Report } from "./report.ts";
 import type { TrustRoots } from "./trust-roots.ts";
 
+/** Asks the operator whether a change is theirs, given how it was found. */
+export type AskWhose = (circumstance: string, names: string[]) => Promise<boolean>;
+
 export interface Suspicion {
   /** Completes "ADLC: … frozen files". */
   cause: string;

@@ -1,10 +1,17 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { attempt } from "../../common/files.ts";
-import { messageOf, visibleText } from "../../common/text.ts";
+import { messageOf, visibleLine, visibleText } from "../../common/text.ts";
 import { adlcDirectory } from "../core/root.ts";
 import { appendEvidence } from "./append.ts";
 
 export const GATE_EVENT = "adlc-gate-event";
+export const GATE_NOTICE = "adlc-gate-notice";
+
+export const isRefusal = ({ type }: { type: string }): boolean => /-(?:deny|revert)$/.test(type);
+
+/** What an event was about. */
+export const placeOf = ({ path, paths, tool, gate }: Record<string, unknown>): string =>
+  String(path ?? paths ?? tool ?? gate ?? "");
 
 export interface GateEvent {
   root: string;
@@ -17,6 +24,11 @@ export interface GateEvent {
 export function recordGateEvent(pi: ExtensionAPI, ctx: ExtensionContext, event: GateEvent): Promise<void> {
   const { root, type, ticketId, detail } = event;
   pi.appendEntry(GATE_EVENT, { type, ticketId: ticketId ?? null, at: new Date().toISOString(), ...detail });
+  if (isRefusal(event)) {
+    // The call's own result has the reason. This leaves a line in the transcript, and starts no turn.
+    const content = visibleLine(`ADLC ${type}: ${placeOf(detail)}`, 200);
+    pi.sendMessage({ customType: GATE_NOTICE, content, display: true }, { triggerTurn: false });
+  }
   return appendEvidence(adlcDirectory(root), { gate: `pi-${type}`, ticket: ticketId, data: detail }).then(
     () => {},
     // The session may have been replaced meanwhile, and its context then throws.

@@ -2,9 +2,9 @@ import type { ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { visibleLine, visibleText } from "../../common/text.ts";
 import { locateRoot } from "../core/root.ts";
 import { describeInit, initialize } from "../gates/init.ts";
-import { writePointer } from "../tickets/active.ts";
+import { clearPointer, writePointer } from "../tickets/active.ts";
 import { migrateStore } from "../tickets/maintain.ts";
-import { openStore, requireTicket, sameId } from "../tickets/store.ts";
+import { findTicket, openStore, requireTicket, sameId } from "../tickets/store.ts";
 import { isCompleted, quoteId, type Ticket, ticketWarnings } from "../tickets/ticket.ts";
 import { closedReason, ticketFacts } from "./doctrine.ts";
 import { rollbackPoints } from "./history.ts";
@@ -29,6 +29,8 @@ export const switchTicket: Command = async (typed, ctx, session) => {
   // First, so that what a job has changed is judged by the ticket under which it ran.
   await session.refresh(ctx);
   const store = openStore(locateRoot(ctx.cwd).root);
+  const isOff = typed.trim() === "off" && !findTicket(store.tickets, "off");
+  if (isOff) return deactivate(store.root, ctx, session);
   const ticket = typed.trim() ? requireTicket(store, typed.trim()) : await pickTicket(store.tickets, ctx);
   if (!ticket) return;
   const pinned = process.env.ADLC_TICKET?.trim();
@@ -38,6 +40,13 @@ export const switchTicket: Command = async (typed, ctx, session) => {
   await showTicket("", ctx, session);
   await session.record(ctx, "ticket-switch", { to: ticket.id });
 };
+
+async function deactivate(root: string, ctx: ExtensionCommandContext, session: TicketSession): Promise<void> {
+  if (process.env.ADLC_TICKET?.trim()) throw new Error("ADLC_TICKET names the ticket. Start Pi without it.");
+  await session.record(ctx, "ticket-switch", { to: null });
+  clearPointer(root);
+  await showTicket("", ctx, session);
+}
 
 async function pickTicket(tickets: readonly Ticket[], ctx: ExtensionCommandContext): Promise<Ticket | undefined> {
   const open = tickets.filter((ticket) => !isCompleted(ticket));

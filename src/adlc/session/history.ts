@@ -1,7 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { visibleLine } from "../../common/text.ts";
 import { isRecord } from "../core/json.ts";
-import { GATE_EVENT } from "../evidence/events.ts";
+import { GATE_EVENT, isRefusal, placeOf } from "../evidence/events.ts";
 import { quoteId } from "../tickets/ticket.ts";
 
 type Branch = ReturnType<ExtensionContext["sessionManager"]["getBranch"]>;
@@ -11,17 +11,12 @@ const MOST_EVENTS = 10;
 const REASSERTION_LENGTH = 1200;
 const MOST_POINTS = 12;
 
-export const isRefusal = ({ type }: { type: string }): boolean => /-(?:deny|revert)$/.test(type);
-
 function eventIn(entry: Branch[number]): PastEvent | undefined {
   const isEvent = entry.type === "custom" && entry.customType === GATE_EVENT;
   return isEvent && isRecord(entry.data) ? { ...entry.data, type: String(entry.data.type) } : undefined;
 }
 
 export const eventsIn = (branch: Branch): PastEvent[] => branch.flatMap((entry) => eventIn(entry) ?? []);
-
-export const placeOf = ({ path, paths, tool, gate }: Record<string, unknown>): string =>
-  String(path ?? paths ?? tool ?? gate ?? "");
 
 /** What a summary may have dropped: that the ticket still holds, and what it has refused. */
 export function reassertion(events: PastEvent[], ticketId: string, degraded: boolean): string | undefined {

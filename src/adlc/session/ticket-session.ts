@@ -8,7 +8,7 @@ import { pathsNamedBy } from "../core/tool-call.ts";
 import { Enforcer, rulesOf } from "../enforce/enforcer.ts";
 import type { Report } from "../enforce/report.ts";
 import type { Active } from "../enforce/rules.ts";
-import { recordGateEvent } from "../evidence/events.ts";
+import { GATE_NOTICE, recordGateEvent } from "../evidence/events.ts";
 import { isGated } from "../handoff/gate.ts";
 import { type Activation, type ActivationTracker, trackActivation } from "../tickets/active.ts";
 import { objectToBuild } from "./build-gate.ts";
@@ -55,10 +55,8 @@ export class TicketSession {
   /** Settles what jobs or a killed Pi may have changed, and only then reads which ticket is active. */
   async refresh(ctx: ExtensionContext): Promise<Activation> {
     this.#tell(ctx, await this.#enforcer.catchUp());
+    this.#tell(ctx, await this.#enforcer.recover(this.#activation.root));
     this.#adopt(ctx, this.#tracker.recheck());
-    const recovered = this.#active ? await this.#enforcer.recover(this.#active) : [];
-    this.#tell(ctx, recovered);
-    if (recovered.length > 0) this.#adopt(ctx, this.#tracker.recheck());
     return this.#activation;
   }
 
@@ -74,8 +72,7 @@ export class TicketSession {
     this.#tell(ctx, await this.#enforcer.close(() => true));
     await this.refresh(ctx);
     const content = this.takeUntold();
-    if (content)
-      this.#pi.sendMessage({ customType: "adlc-gate-notice", content, display: false }, { deliverAs: "nextTurn" });
+    if (content) this.#pi.sendMessage({ customType: GATE_NOTICE, content, display: false }, { deliverAs: "nextTurn" });
     this.#display.show();
   }
 
@@ -110,6 +107,7 @@ export class TicketSession {
       .close((input) => input === result.input)
       .catch((error) => [uncheckedReport(error)]);
     this.#tell(ctx, reports);
+    if (this.#active && result.toolName === "bash") await this.#enforcer.noticeJobs(this.#active).catch(() => {});
     if (this.#active) this.#watchForFlail(result, this.#active, ctx);
     return { note: this.takeUntold(), isError: result.isError || reports.some(({ isError }) => isError) };
   }

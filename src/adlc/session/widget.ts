@@ -1,7 +1,7 @@
 import { visibleLine } from "../../common/text.ts";
 import { type Entry, kindOf } from "../evidence/entry.ts";
+import { placeOf } from "../evidence/events.ts";
 import type { Activation } from "../tickets/active.ts";
-import { placeOf } from "./history.ts";
 
 const WIDTH = 80;
 const DAY_MS = 24 * 3600_000;
