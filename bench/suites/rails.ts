@@ -1,0 +1,87 @@
+// What ADLC adds to a call, measured around its own handlers inside the real Pi.
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { appendEvidence } from "../../src/adlc/evidence/append.ts";
+import { createStore } from "../../src/adlc/tickets/maintain.ts";
+import { shardName, storedForm } from "../../src/adlc/tickets/ticket.ts";
+import { repository } from "../../test/support/sandbox.ts";
+import { bash, call } from "../../test/support/scripted-model.ts";
+import { openSession } from "../../test/support/session.ts";
+import { TICKET } from "../../test/support/ticket.ts";
+import { checkTarget, printTimings, race, summarize } from "../measure.ts";
+
+const ROUNDS = 60;
+
+// Sums, for each call, the time in ADLC's handlers and in its hook before the command.
+const TIMED_ADLC = `
+import * as piModule from "@earendil-works/pi-coding-agent";
+import { adlc } from "${join(repository, "dist/adlc.js")}";
+export default (pi) => {
+  const costs = [];
+  const timed = (step) => async (...args) => {
+    const startedAt = performance.now();
+    try { return await step(...args); } finally { costs[costs.length - 1] += performance.now() - startedAt; }
+  };
+  pi.on("tool_call", () => void costs.push(0));
+  adlc({ ...pi, on: (event, handler) => pi.on(event, /^tool_/.test(event) ? timed(handler) : handler) }, piModule);
+  let wrapped;
+  pi.on("agent_start", (_event, ctx) => {
+    const hooks = globalThis[Symbol.for("pi-tether.sessions")].get(ctx.sessionManager).hooks.get("adlc");
+    if (hooks.beforeRun !== wrapped) hooks.beforeRun = wrapped = timed(hooks.beforeRun);
+  });
+  pi.registerCommand("costs", { handler: async (_args, ctx) => ctx.ui.notify(JSON.stringify(costs.splice(0))) });
+};`;
+
+async function fill(sandbox, { files, tickets, entries }) {
+  for (let n = 0; n < files; n++) sandbox.write(`src/m${n % 50}/d${n % 1000}/f${n}.js`, `export const n = ${n};\n`);
+  for (let n = 0; n < 100; n++) sandbox.write(`test/g${n % 5}/t${n}.js`, `test(${n});\n`.repeat(200));
+  createStore(sandbox.workspace);
+  for (let n = 1; n <= tickets; n++)
+    sandbox.write(`.adlc/tickets/${shardName(`T${n}`)}`, storedForm({ ...TICKET, id: `T${n}` }));
+  await appendEvidence(
+    sandbox.path(".adlc"),
+    Array.from({ length: entries }, (_, n) => ({ gate: "note", data: { n } })),
+  );
+  sandbox.write("../timed-adlc.ts", TIMED_ADLC);
+  sandbox.git("add", "-A");
+  sandbox.git("-c", "gc.auto=0", "commit", "-qm", "Fill");
+}
+
+async function measure(size: { files: number; tickets: number; entries: number }) {
+  const prepare = (sandbox) => fill(sandbox, size);
+  await using session = await openSession({ extensions: ["../timed-adlc.ts"], env: { ADLC_TICKET: "T1" }, prepare });
+  const { pi, sandbox } = session;
+  async function costOf(step: (n: number) => object) {
+    const results = await pi.turn(Array.from({ length: ROUNDS }, (_, n) => step(n)));
+    if (results.some(({ isError }) => isError)) throw new Error(results.find(({ isError }) => isError).text);
+    return summarize(JSON.parse(await pi.command("/costs")).slice(10));
+  }
+  const times = {
+    "mutating shell call": await costOf((n) => bash(`echo ${n} >> src/m0/d0/f0.js`)),
+    "read-only shell call": await costOf((n) => bash(`grep -c n src/m${n % 50}/d${n % 50}/f${n % 50}.js | head -1`)),
+    read: await costOf(() => call("read", { path: "test/g0/t0.js" })),
+    write: await costOf((n) =>
+      call("write", { path: `src/new${n}.js`, content: `export const n = ${n};\n`.repeat(100) }),
+    ),
+    ...(await race(
+      { "git status": () => spawnSync("git", ["status", "--porcelain"], { cwd: sandbox.workspace, env: sandbox.env }) },
+      { rounds: 9, warmUp: 2 },
+    )),
+  };
+  printTimings(
+    `${size.files.toLocaleString("en")} files, 100 rails, ${size.tickets} tickets, ${size.entries} entries of evidence`,
+    times,
+  );
+  return times;
+}
+
+const small = await measure({ files: 10_000, tickets: 10, entries: 100 });
+const large = await measure({ files: 100_000, tickets: 10, entries: 100 });
+const shellCost = large["mutating shell call"].median;
+checkTarget("a mutating call against git status", shellCost / large["git status"].median, { atMost: 0.25 });
+checkTarget("against 10,000 files", shellCost / small["mutating shell call"].median, { atMost: 2 });
+
+const busy = await measure({ files: 1000, tickets: 1000, entries: 10_000 });
+checkTarget("a read", busy.read.median, { atMost: 0.2 }, " ms");
+checkTarget("a read-only command", busy["read-only shell call"].median, { atMost: 0.2 }, " ms");
+checkTarget("a write", busy.write.median, { atMost: 1 }, " ms");
