@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <map>
@@ -28,12 +30,9 @@ void AppendNumbers(const std::string& text, std::vector<pid_t>& numbers) {
   }
 }
 
-template <typename Wanted>
-Listing Scan(const std::optional<std::vector<pid_t>>& pids, Wanted wanted) {
+Listing ReadAll(const std::vector<pid_t>& pids) {
   Listing listing;
-  if (!pids) return {{}, false};
-  for (const pid_t pid : *pids) {
-    if (!wanted(pid)) continue;
+  for (const pid_t pid : pids) {
     if (auto process = ReadProcess(pid)) {
       listing.members.push_back(std::move(*process));
     } else {
@@ -50,7 +49,8 @@ class ChildFinder {
   explicit ChildFinder(Listing& listing) : listing_(listing) {
     static const bool has_files = access("/proc/thread-self/children", R_OK) == 0;
     if (has_files) return;
-    const Listing all = Scan(ListNumbers("/proc"), [](pid_t) { return true; });
+    const auto pids = ListNumbers("/proc");
+    const Listing all = pids ? ReadAll(*pids) : Listing{{}, false};
     listing_.readable = all.readable;
     scanned_.emplace();
     for (const Process& process : all.members) (*scanned_)[process.parent].push_back(process.pid);
@@ -160,12 +160,30 @@ Listing ListDescendants(pid_t root, bool direct_only) {
 }
 
 Listing GroupLister::operator()() {
-  // Listing /proc is most of the cost, and can find nothing new until the kernel hands out a pid.
-  const auto last_pid = ReadFile("/proc/sys/kernel/ns_last_pid");
-  if (!last_pid || last_pid != last_pid_ || !pids_) pids_ = ListNumbers("/proc");
-  last_pid_ = last_pid;
+  // Listing /proc is most of the cost, so later passes only add the pids handed out since.
+  const pid_t last_pid = atoi(ReadFile("/proc/sys/kernel/ns_last_pid", 1).value_or("").c_str());
+  if (!listed_ || last_pid == 0 || last_pid < listed_at_) {
+    listed_at_ = last_pid;
+    listed_ = ListNumbers("/proc");
+    if (!listed_) return {{}, false};
+    // A process can join a group only from within its session, and a session only by birth.
+    if (const pid_t session = getsid(group_); session > 0 && getpgid(group_) == group_) {
+      const auto is_outside = [session](pid_t pid) { return getsid(pid) != session; };
+      listed_->erase(std::remove_if(listed_->begin(), listed_->end(), is_outside), listed_->end());
+    }
+  }
+  std::set<pid_t> members;
   // getpgid costs a small fraction of reading `stat`.
-  return Scan(pids_, [this](pid_t pid) { return getpgid(pid) == group_; });
+  for (const pid_t pid : *listed_) {
+    if (getpgid(pid) == group_) members.insert(pid);
+  }
+  for (pid_t pid = listed_at_ + 1; pid <= last_pid; pid++) {
+    // Threads draw from the same numbers. Signal 0 is not sent; it only finds a first thread.
+    if (getpgid(pid) == group_ && (syscall(SYS_tgkill, pid, pid, 0) == 0 || errno != ESRCH)) {
+      members.insert(pid);
+    }
+  }
+  return ReadAll({members.begin(), members.end()});
 }
 
 UniqueFd PinProcess(pid_t pid, uint64_t born_by) {

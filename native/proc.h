@@ -49,8 +49,8 @@ class GroupLister {
 
  private:
   pid_t group_;
-  std::optional<std::vector<pid_t>> pids_;
-  std::optional<std::string> last_pid_;
+  std::optional<std::vector<pid_t>> listed_;
+  pid_t listed_at_ = 0;
 };
 
 // Opens a pidfd for `pid` if it started no later than `born_by`; a process that inherited the
