@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import * as payloads from "../../src/context/collect/payloads.ts";
 import { parseReply } from "../../src/context/collect/reply.ts";
+import { quote } from "../../src/context/packet/packet.ts";
 import { healthyPlan } from "./society.ts";
 
 const SURFACES = {
@@ -59,4 +60,12 @@ test.each([
   ["decision passport 12", "payload.unknown", ["anything"], []],
 ])("%s: %s", (command, path, good, bad) => {
   expect([...good, ...bad].filter((value) => accepts(command, path, value))).toEqual(good);
+});
+
+test.each([
+  ['a" b', String.raw`"a\" b"`],
+  [String.raw`a\" b`, String.raw`"a\\\" b"`],
+  ["a\\", String.raw`"a\\"`],
+])("outside text cannot close its quotes: %s", (text, quoted) => {
+  expect(quote(text)).toBe(quoted);
 });

@@ -28,9 +28,11 @@ export interface View {
   refreshState: "idle" | "refreshing" | "backoff" | "blocked_cleanup";
 }
 
-/** Text from outside. It stays on one line behind our own words, so it cannot open a section. */
+/** Text from outside. It stays on one line behind our own words, so it can open no section and close no quote. */
 export const quote = (text: string, limit = 180): string =>
-  `"${visibleLine(text.toWellFormed(), limit).replaceAll('"', '\\"')}"`;
+  `"${visibleLine(text.toWellFormed(), limit)
+    .replace(/\\+(?="|$)/g, "$&$&")
+    .replaceAll('"', '\\"')}"`;
 
 /** What can be said before any process has run, or after the collection threw `failure`. */
 export function fastPacket(target: Target, failure?: string): Packet {
