@@ -14,6 +14,8 @@ const MOMENT_MS = 150;
 const MOMENT_BYTES = 1024 * 1024;
 /** The kernel refuses one argument of 128 KiB. */
 const LONGEST_ARGUMENT = 128 * 1024 - 1;
+const HELD_OUTSIDE =
+  "A process that is not supervised still holds the output. It is no job, and what it prints is lost: redirect it.";
 const RUN_FROM_INPUT = 'eval "$(command -p cat)" </dev/null';
 
 export interface ShellCommand {
@@ -69,8 +71,17 @@ export async function runShellCommand(request: ShellCommand, jobs: JobTable): Pr
     const flood = new Promise<void>((resolve) => {
       onFlood = (total) => total > floodAt && resolve();
     });
-    if (!command.hasEnded) await settlesWithin(Promise.race([command.settled, flood]), MOMENT_MS);
+    if (!command.hasSettled) await settlesWithin(Promise.race([command.settled, flood]), MOMENT_MS);
     const jobNote = interruption || command.hasEnded ? undefined : await handOver(command, origin, jobs);
+    if (
+      !interruption &&
+      command.hasEnded &&
+      !command.hasSettled &&
+      !(await settlesWithin(command.settled, MOMENT_MS))
+    ) {
+      command.abandonOutput();
+      say(HELD_OUTSIDE);
+    }
     if (jobNote) say(jobNote);
     else reportOutcome(await command.settled, say, interruption !== undefined);
     if (interruption) throw new Error(interruption);

@@ -26,6 +26,11 @@ export function planLaunch(file: string, args: readonly string[], options: RunOp
   if (!Array.isArray(args)) throw invalid("The arguments must be an array of strings");
   for (const [index, argument] of args.entries()) requireText(argument, `Argument ${index + 1}`);
   requireText(cwd, "cwd");
+  const env = options.env ?? process.env;
+  if (typeof env !== "object" || Array.isArray(env)) throw invalid("env must be an object");
+  if (fence && ![fence.writable, fence.hidden ?? [], fence.readable ?? []].every(Array.isArray)) {
+    throw invalid("A fence's writable, hidden and readable must be arrays of paths");
+  }
   requireAmount(graceMs, "graceMs", LONGEST_GRACE_MS);
   if (options.timeoutMs !== Infinity) requireAmount(options.timeoutMs ?? 0, "timeoutMs", LONGEST_TIMER_MS);
   requireAmount(options.maxOutputBytes ?? 0, "maxOutputBytes", Infinity);
@@ -44,7 +49,7 @@ export function planLaunch(file: string, args: readonly string[], options: RunOp
     args,
     // Joined by hand: normalising "link/.." would name another directory than the kernel does.
     cwd: isAbsolute(cwd) ? cwd : process.cwd() + (cwd && sep + cwd),
-    env: options.env ?? process.env,
+    env,
     input: typeof input === "string" ? Buffer.from(input) : input,
     graceMs,
     stdio,
@@ -55,8 +60,7 @@ export function planLaunch(file: string, args: readonly string[], options: RunOp
 /** As NAME=value. Reading process.env is slow, so the native back end does it while the keeper boots. */
 export function listVariables(env: NodeJS.ProcessEnv): string[] {
   const variables: string[] = [];
-  // On process.env this is faster than Object.keys, which asks about each name a second time.
-  for (const name of Object.getOwnPropertyNames(env)) {
+  for (const name of namesIn(env)) {
     const value = env[name];
     if (value === undefined) continue;
     const variable = `${name}=${value}`;
@@ -64,6 +68,15 @@ export function listVariables(env: NodeJS.ProcessEnv): string[] {
     variables.push(variable);
   }
   return variables;
+}
+
+function namesIn(env: NodeJS.ProcessEnv): string[] {
+  // Enumerating process.env would ask the system about each name a second time.
+  if (env === process.env) return Object.getOwnPropertyNames(env);
+  // Inherited names count, as they do for `child_process`.
+  const names: string[] = [];
+  for (const name in env) names.push(name);
+  return names;
 }
 
 export function requireText(value: unknown, name: string): void {

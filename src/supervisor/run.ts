@@ -8,7 +8,7 @@ const DEFAULT_MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** Runs a command to its end and then ends all that it left. It never rejects. */
 export function run(file: string, args: readonly string[] = [], options: RunOptions = {}): Promise<RunResult> {
-  return collect(file, args, options, constants.MAX_STRING_LENGTH, (bytes) => bytes.toString());
+  return collect(file, args, options ?? {}, constants.MAX_STRING_LENGTH, (bytes) => bytes.toString());
 }
 
 /** `run` for output that is not text. */

@@ -8,15 +8,16 @@ import type { Census, Exit, Outcome, StartOptions, StreamName } from "./types.ts
 import { type Interruption, judge, OUTPUT_INCOMPLETE } from "./verdict.ts";
 
 /** How long a pipe may stay open after the writers that we know of have gone. */
-export const EOF_WAIT_MS = 1000;
+export const EOF_WAIT_MS = 2000;
 /** A result that has failed anyway waits only for bytes that are already on their way. */
 const LAST_BYTES_WAIT_MS = 20;
+const SMALLEST_LOG_BYTES = 16 * 1024;
 const NO_EXIT: Exit = { exitCode: null, signal: null };
 const NO_USAGE = { userMs: null, systemMs: null, peakMemoryBytes: null };
 
 /** Starts a command and owns all that it starts. It never throws: failures are in `settled`. */
 export function start(file: string, args: readonly string[] = [], options: StartOptions = {}): Supervised {
-  return new Supervised(file, args, options);
+  return new Supervised(file, args ?? [], options ?? {});
 }
 
 export class Supervised implements AsyncDisposable {
@@ -45,6 +46,8 @@ export class Supervised implements AsyncDisposable {
   #onSpared: (() => void) | undefined;
   #outputBytes = 0;
   #outputDone = false;
+  #armed = true;
+  #inBackground = false;
   #released = false;
   #finished = false;
 
@@ -64,7 +67,9 @@ export class Supervised implements AsyncDisposable {
       return;
     }
     signal?.addEventListener("abort", this.#onAbort);
-    if (timeoutMs && timeoutMs !== Infinity) this.#timer = setTimeout(this.#onTimeout, timeoutMs);
+    if (!timeoutMs || timeoutMs === Infinity) return;
+    // Timers run before I/O. A command that ended while the loop was blocked has not timed out.
+    this.#timer = setTimeout(setImmediate, timeoutMs, () => this.#armed && this.#onTimeout());
   }
 
   /** As with `child_process`, a command whose output nobody reads waits once the pipe is full. */
@@ -84,6 +89,10 @@ export class Supervised implements AsyncDisposable {
   /** `settled` has resolved, or is only waiting for the last of the output. */
   get hasEnded(): boolean {
     return this.#finished || this.#ending !== undefined;
+  }
+
+  get hasSettled(): boolean {
+    return this.#finished;
   }
 
   /** Lets a later process find this tree with `adopt`. */
@@ -112,10 +121,20 @@ export class Supervised implements AsyncDisposable {
 
   /** Hands the output to a log of bounded size, and ends the timeout and the signal's hold. */
   background(logPath: string, limitBytes: number): void {
+    if (!Number.isSafeInteger(limitBytes) || limitBytes < SMALLEST_LOG_BYTES) {
+      throw new RangeError(`limitBytes must be an integer of at least ${SMALLEST_LOG_BYTES}, not ${limitBytes}`);
+    }
+    if (this.#inBackground) throw new Error("The output already goes to a log");
     if (this.#ending) return;
     this.#tree?.logTo(logPath, limitBytes);
+    this.#inBackground = true;
     this.#disarm();
     this.#endOutput();
+  }
+
+  /** Once the tree has ended, stops waiting for output that an outsider keeps open. */
+  abandonOutput(): void {
+    if (this.#ending) this.#finish();
   }
 
   /** Ends what was not released, as this process's own end would. Undefined if some lives on. */
@@ -165,6 +184,7 @@ export class Supervised implements AsyncDisposable {
   }
 
   #disarm(): void {
+    this.#armed = false;
     clearTimeout(this.#timer);
     if (this.#tree) this.#options.signal?.removeEventListener("abort", this.#onAbort);
   }

@@ -115,6 +115,12 @@ describe.each(["native", "portable"])("supervised bash on the %s back end", (bac
     },
   );
 
+  test.runIf(backend === "portable")("says so when a process that left the group holds the output", async () => {
+    const { text } = await run("setsid sleep 90 & echo $!");
+    process.kill(Number.parseInt(text, 10));
+    expect(text).toMatch(/^\d+\n\[A process that is not supervised still holds the output/);
+  });
+
   test.runIf(backend === "native")("a command that kills its keeper is told so, and Pi goes on", async () => {
     expect(await run("echo before; kill -9 $PPID; sleep 90")).toMatchObject({
       text: expect.stringMatching(/^before\n\[.*keeper was killed/),

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { run } from "../../src/index.ts";
 import { extensionFlags, PI, RELOAD_EXTENSION, startPi } from "../support/pi.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { bash, serveModel } from "../support/scripted-model.ts";
@@ -149,4 +150,12 @@ test("in a terminal: the footer counts, /jobs lists, Esc stops a call, and the q
   await terminal.shows(/└─ \d+ sleep 90/);
   terminal.press("C-d");
   expect(await terminal.shows("[exit 0]")).toContain("pi-tether: stopped job 1 (sleep 90 &)");
+});
+
+test("/jobs prints its answer where there is no UI", async () => {
+  using sandbox = createSandbox();
+  await using _model = await serveModel(sandbox);
+  const args = [PI, "-p", ...extensionFlags(["supervisor"]), "/jobs"];
+  const { stderr } = await run(process.execPath, args, { cwd: sandbox.workspace, env: sandbox.env, timeoutMs: 60_000 });
+  expect(stderr).toBe("No jobs.\n");
 });

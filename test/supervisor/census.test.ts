@@ -36,6 +36,17 @@ onBothBackends(() => {
     });
   });
 
+  test("lists no thread of a group that keeps starting them, and a group whose leader has gone", async () => {
+    const script =
+      'const { Worker } = require("worker_threads"); const end = Date.now() + 60_000; (function again() { if (Date.now() < end) new Worker("", { eval: true }).on("exit", again); })()';
+    await using command = start("bash", ["-c", '"$0" -e "$1" &', process.execPath, script]);
+    await command.exited;
+    const { pid } = await until(() => census({ group: command.pid }).members.find(({ threads }) => threads > 1));
+    for (let round = 0; round < 50; round++) {
+      expect(census({ group: command.pid }).members.map((member) => member.pid)).toEqual([pid]);
+    }
+  });
+
   test("is empty for a number that nothing has, and refuses what is no pid", () => {
     expect(census({ tree: 2 ** 30 })).toEqual({ members: [], stable: true });
     expect(census({ group: 2 ** 30 })).toEqual({ members: [], stable: true });

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { capabilities, run } from "../../src/index.ts";
+import { capabilities, census, run, start } from "../../src/index.ts";
 import { runForBytes } from "../../src/supervisor/run.ts";
 import { layTripwire } from "../support/tripwire.ts";
 import { copyLibrary, isRoot, onBothBackends, openFolder, startHost } from "./support.ts";
@@ -94,6 +94,21 @@ onBothBackends(({ native, containment }) => {
     expect(tripwire.isHeld()).toBe(false);
   });
 
+  test("null stands for no arguments or options, and inherited variables are passed", async () => {
+    expect(await run("true", null, null)).toMatchObject({ ok: true });
+    expect((await run("/usr/bin/env", [], { env: Object.create({ A: "1" }) })).stdout).toBe("A=1\n");
+  });
+
+  test("a command that ended while the event loop was blocked has not timed out", async () => {
+    await new Promise(setImmediate);
+    const before = new Set(census({ tree: process.pid }).members.map(({ pid }) => pid));
+    const command = start("true", [], { timeoutMs: 1 });
+    const isOver = () =>
+      census({ tree: process.pid }).members.every(({ pid, state }) => before.has(pid) || state === "Z");
+    for (const startedAt = performance.now(); !isOver() || performance.now() < startedAt + 5; );
+    expect(await command.settled).toMatchObject({ ok: true });
+  });
+
   test("a zero timeout or a signal that has fired prevents the launch", async () => {
     expect(await sh("echo ran", { timeoutMs: 0 })).toMatchObject({
       failure: "timeout",
@@ -118,6 +133,10 @@ onBothBackends(({ native, containment }) => {
     ["an oversized argument", ["echo", ["x".repeat(2 ** 20)]], "E2BIG", /E2BIG/],
     ["a negative timeout", ["true", [], { timeoutMs: -1 }], "EINVAL", /timeoutMs .* not -1/],
     ["a timeout that no timer can hold", ["true", [], { timeoutMs: 2 ** 31 }], "EINVAL", /timeoutMs/],
+    ["an environment that is no object", ["true", [], { env: "A=1" }], "EINVAL", /env must be an object/],
+    ["a fence with a bare path", ["true", [], { fence: { writable: "/tmp" } }], "EINVAL", /must be arrays/],
+    ["a missing program with merged streams", ["nope", [], { stdio: "merge" }], "ENOENT", /Cannot run "nope"/],
+    ["a folder with merged streams", ["/tmp", [], { stdio: "merge" }], "EACCES", /Cannot run "\/tmp"/],
     ["a grace that is no number", ["true", [], { graceMs: Number.NaN }], "EINVAL", /graceMs/],
   ])("%s is a launch failure that names the cause", async (_name, call, code, message) => {
     const result = await run(...call);
@@ -151,6 +170,13 @@ onBothBackends(({ native, containment }) => {
     },
   );
 });
+
+test.each([undefined, ...(capabilities().fence.available ? [{ writable: [] }] : [])])(
+  "a command that stops its keeper still gives its result (fence: %j)",
+  async (fence) => {
+    expect(await sh("kill -STOP $PPID; echo hi", { fence })).toMatchObject({ ok: true, stdout: "hi\n" });
+  },
+);
 
 test("output goes through real pipes", async () => {
   expect(await sh("echo hi > /dev/stderr; echo ho > /dev/stdout")).toMatchObject({ stdout: "ho\n", stderr: "hi\n" });

@@ -57,6 +57,24 @@ onBothBackends(({ native }) => {
     expect(tripwire.isHeld()).toBe(false);
   });
 
+  test("a log limit that cannot be held is refused, and the command goes on", async () => {
+    using folder = openFolder();
+    const command = start("echo", ["hi"]);
+    for (const limit of [undefined, -8, 100, Infinity]) {
+      expect(() => command.background(join(folder.path, "log"), limit)).toThrow(/limitBytes must be/);
+    }
+    expect(await text(command.stdout)).toBe("hi\n");
+  });
+
+  test("an adopted tree has gone only when it has ended", async () => {
+    await using command = start("sleep", ["90"]);
+    await command.started;
+    const adopted = adopt(command.anchor);
+    expect(adopted.hasGone()).toBe(false);
+    await command.stop();
+    expect(adopted.hasGone()).toBe(true);
+  });
+
   test("a background log is private, bounded and ends with the newest output", async () => {
     using folder = openFolder();
     const log = join(folder.path, "log");

@@ -24,10 +24,12 @@ export function jobsCommand(jobs: JobTable): Parameters<ExtensionAPI["registerCo
         .filter(({ value }) => value.startsWith(typed) && value !== typed)
         .map(({ value, job }) => ({ value, label: value, description: visibleLine(job.command, 60) })),
     handler: async (args, ctx) => {
+      const tell = (text: string, level: "info" | "error"): void =>
+        ctx.hasUI ? ctx.ui.notify(text, level) : console.error(text);
       try {
-        ctx.ui.notify(await answer(args.trim().split(/\s+/), jobs), "info");
+        tell(await answer(args.trim().split(/\s+/), jobs), "info");
       } catch (error) {
-        ctx.ui.notify(visibleLine(messageOf(error)), "error");
+        tell(visibleLine(messageOf(error)), "error");
       }
     },
   };

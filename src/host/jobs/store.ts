@@ -49,13 +49,14 @@ export function rememberKept(
   writeAtomically(recordOf(logPath), `${JSON.stringify(record)}\n`, 0o600);
 }
 
+/** A file that cannot be removed must not break a job's end or Pi's. A later Pi tries again. */
 export function forgetKept(logPath: string): void {
-  rmSync(recordOf(logPath), { force: true });
+  attempt(() => rmSync(recordOf(logPath)));
 }
 
 export function removeJobFiles(logPath: string): void {
   forgetKept(logPath);
-  rmSync(logPath, { force: true });
+  attempt(() => rmSync(logPath));
 }
 
 /** The kept jobs that still run. It also removes the files of jobs that are long gone. */
@@ -67,10 +68,10 @@ export function loadKept(): KeptJob[] {
   for (const stem of stems) {
     const logPath = join(jobsDirectory(), `${stem}.log`);
     const record = attempt(() => KeptRecord.parse(JSON.parse(readFileSync(recordOf(logPath), "utf8"))));
-    if (record?.pidSpace === pidSpace() && adopt(record.anchor).census().members.length > 0) {
+    if (record?.pidSpace === pidSpace() && !adopt(record.anchor).hasGone()) {
       kept.push({ ...record, logPath });
     } else if (!pidExists(Number.parseInt(stem, 10)) && ageOf(logPath) > ORPHAN_LOG_AGE_MS) {
-      attempt(() => removeJobFiles(logPath));
+      removeJobFiles(logPath);
     }
   }
   return kept.sort((one, other) => one.startedAt - other.startedAt);

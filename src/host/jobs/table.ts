@@ -1,3 +1,4 @@
+import { attempt } from "../../common/files.ts";
 import { adopt } from "../../supervisor/adopt.ts";
 import { isDead } from "../../supervisor/group.ts";
 import type { Supervised } from "../../supervisor/start.ts";
@@ -43,6 +44,8 @@ export class JobTable {
   readonly #jobs = new Map<number, Job>();
   /** Every command of ours that has not settled, with its job once it has become one. */
   readonly #commands = new Map<Supervised, Job | undefined>();
+  /** Jobs whose end raises no event here, each with the way to ask about it. */
+  readonly #unwatched = new Map<Job, () => boolean>();
   readonly #listeners = new Set<() => void>();
   #lastNumber = 0;
 
@@ -67,10 +70,12 @@ export class JobTable {
 
   track(command: Supervised): void {
     this.#commands.set(command, undefined);
-    void command.settled.then(({ cleanup }) => {
+    void command.settled.then((outcome) => {
       const job = this.#commands.get(command);
       this.#commands.delete(command);
-      if (job) this.#end(job, cleanup !== "failed");
+      if (!job) return;
+      if (outcome.failure === "cleanup_failure") this.#unwatched.set(job, () => outcome.receipt.isSettled());
+      this.#end(job, outcome.cleanup !== "failed");
     });
   }
 
@@ -106,8 +111,7 @@ export class JobTable {
   /** Notices what raises no event: a server that a job started late, and other Pis' jobs. */
   refresh(): void {
     for (const [command, job] of this.#commands) if (job) this.#keepServers(command, job);
-    const ours = new Set(this.#commands.values());
-    for (const job of this.running()) if (!ours.has(job) && job.processes().length === 0) this.#end(job, true);
+    for (const [job, hasGone] of this.#unwatched) if (hasGone()) this.#end(job, true);
   }
 
   /** Lists the jobs that other Pis have kept since this table was made. */
@@ -118,7 +122,8 @@ export class JobTable {
   /** Stops all that is not kept, commands in progress included. */
   async leave(): Promise<Farewell> {
     this.refresh();
-    const farewell: Farewell = { stopped: [], kept: [], unproven: [] };
+    const unproven = this.all().filter(({ state }) => state === "unproven");
+    const farewell: Farewell = { stopped: [], kept: [], unproven };
     const leaving = [...this.#commands].map(async ([command, job]) => {
       const outcome = job?.keptFor === undefined ? await command.leave() : undefined;
       if (!job) return;
@@ -137,10 +142,13 @@ export class JobTable {
     const { servers, otherSessions } = splitSharedServers(job.processes(), command.pid);
     if (servers.length === 0) return;
     const reason = `shared server: ${servers.join(", ")}`;
-    if (otherSessions.length === 0) return void this.keep(job, reason);
-    rememberKept({ ...job, keptFor: reason }, command.anchor);
-    command.release(otherSessions);
-    job.keptServers = servers;
+    // A server that cannot be recorded stays an ordinary job.
+    attempt(() => {
+      if (otherSessions.length === 0) return this.keep(job, reason);
+      rememberKept({ ...job, keptFor: reason }, command.anchor);
+      command.release(otherSessions);
+      job.keptServers = servers;
+    });
   }
 
   #adoptKept(): boolean {
@@ -156,6 +164,7 @@ export class JobTable {
         stop,
         processes: () => living(tree.census().members),
       });
+      this.#unwatched.set(job, tree.hasGone);
     }
     return found.length > 0;
   }
@@ -168,7 +177,10 @@ export class JobTable {
 
   #end(job: Job, proven: boolean): void {
     job.state = proven ? "ended" : "unproven";
-    if (proven) forgetKept(job.logPath);
+    if (proven) {
+      this.#unwatched.delete(job);
+      forgetKept(job.logPath);
+    }
     for (const old of this.all()
       .filter(({ state }) => state === "ended")
       .slice(0, -MOST_ENDED)) {

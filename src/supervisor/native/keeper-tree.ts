@@ -1,5 +1,6 @@
 import { openSync } from "node:fs";
 import { constants } from "node:os";
+import { attempt } from "../../common/files.ts";
 import { censusBelow } from "../census.ts";
 import { OwnedGroup } from "../group.ts";
 import { type Launch, listVariables } from "../launch.ts";
@@ -12,6 +13,9 @@ import { encodeMessage, type Keeper, spawnKeeper } from "./keeper.ts";
 import { Pinned } from "./pinned.ts";
 import { Pipes } from "./pipes.ts";
 
+/** A keeper that its command has stopped can report nothing, and nothing announces that. */
+const WAKE_EVERY_MS = 1000;
+
 /** A command under a keeper. The messages are described in native/keeper/keeper.h. */
 export class KeeperTree implements Tree {
   containment: Containment = "tree";
@@ -21,6 +25,7 @@ export class KeeperTree implements Tree {
   readonly #listener: TreeListener;
   readonly #keeper: Keeper;
   readonly #pipes: Pipes;
+  readonly #waker: NodeJS.Timeout | undefined;
   /** The leader's group, for as long as its number is known to be ours. */
   #group: OwnedGroup | undefined;
   #partialLine = "";
@@ -51,6 +56,7 @@ export class KeeperTree implements Tree {
     }
     this.#pipes.flow(launch.input, listener);
     this.#keeper.socket.readInto({ data: (chunk) => this.#hear(chunk), end: () => this.#takeOver() });
+    this.#waker = setInterval(() => this.#wakeKeeper(), WAKE_EVERY_MS).unref();
   }
 
   census(): Census {
@@ -140,7 +146,7 @@ export class KeeperTree implements Tree {
   }
 
   #demand(verb: "stop" | "leave"): void {
-    if (this.#keeperGone) return;
+    if (this.#proven || this.#keeperGone) return;
     this.#keeper.socket.send(encodeMessage([verb]));
     this.#wakeKeeper();
     this.#deadline ??= setTimeout(() => this.#giveUp(), this.#launch.graceMs + KILL_WAIT_MS);
@@ -148,7 +154,9 @@ export class KeeperTree implements Tree {
 
   /** The command may have stopped its keeper. */
   #wakeKeeper(): void {
-    if (this.#keeper.childPid) return void process.kill(this.#keeper.childPid, "SIGCONT");
+    const { childPid } = this.#keeper;
+    // This is refused if the host has changed its user since.
+    if (childPid) return void attempt(() => process.kill(childPid, "SIGCONT"));
     const keeper = this.anchor && Pinned.open(this.#addon, this.anchor.pid, this.anchor.bornBy);
     if (typeof keeper !== "object") return;
     keeper.signal("SIGCONT");
@@ -175,8 +183,9 @@ export class KeeperTree implements Tree {
 
   #finish(ending: Ending): void {
     this.#proven = true;
-    this.#dismissKeeper();
+    // In this order, the keeper's exit overlaps with the making of the result.
     this.#report(ending);
+    this.#dismissKeeper();
   }
 
   /** The keeper was killed. Its orphans went to init, and only the leader's group can be found. */
@@ -200,6 +209,7 @@ export class KeeperTree implements Tree {
     if (this.#keeperGone) return;
     this.#keeperGone = true;
     clearTimeout(this.#deadline);
+    clearInterval(this.#waker);
     this.#keeper.socket.close();
     if (this.#keeper.childPid) this.#addon.reap(this.#keeper.childPid);
   }

@@ -1,7 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
-import { devNull } from "node:os";
+import { constants, devNull } from "node:os";
+import { resolve } from "node:path";
+import { attempt } from "../../common/files.ts";
 import { census } from "../census.ts";
 import { OwnedGroup } from "../group.ts";
 import { type Launch, listVariables } from "../launch.ts";
@@ -189,10 +191,20 @@ function spawnChild({ file, args, cwd, env, input, stdio }: Launch, detached: bo
   const stdin = input ? "pipe" : "ignore";
   if (stdio === "pipe" || !POSIX) return spawn(file, args, { ...options, stdio: [stdin, "pipe", "pipe"] });
   // Node cannot give two streams one pipe, so a shell does.
+  requireProgram(file, cwd, env);
   return spawn("/bin/sh", ["-c", 'exec "$@" 2>&1', "sh", file, ...args], {
     ...options,
     stdio: [stdin, "pipe", "ignore"],
   });
+}
+
+/** The shell would turn a failed launch into an exit status. */
+function requireProgram(file: string, cwd: string, { PATH = "/usr/bin:/bin" }: NodeJS.ProcessEnv): void {
+  const found = (file.includes("/") ? [""] : PATH.split(":"))
+    .map((folder) => attempt(() => statSync(resolve(cwd, folder, file))))
+    .filter((stats) => stats !== undefined);
+  if (found.some((stats) => stats.isFile() && stats.mode & 0o111)) return;
+  throw cannotRun(file, -constants.errno[found.length > 0 ? "EACCES" : "ENOENT"]);
 }
 
 /** Node never closes the pipes of a spawn that ran out of descriptors half-way, so this fails first. */
