@@ -1,6 +1,31 @@
 #!/usr/bin/env node
 // Pi with a gate that is verified. See docs/launcher.md.
-import { requireNode } from "./require-node.js";
+const { cacheCompiledCode, requireNode } = require("./start-up.js");
+
+const HELP = `pi-automode: Pi with a permission gate that is verified at start and after every reload
+
+Usage:
+  pi-automode [Pi's options] [@files...] [messages...]
+  pi-automode --check [--json]              Verify the gate, containment and fence, and report
+  pi-automode --explain <command> [--json]  Say what the gate decides about a command, without running it
+  pi-automode --explain - [--json]          The same for JSON Lines, {"command": "..."}, on standard input
+  pi-automode --undo [<id>|last]            List saved work, or bring it back (also: --dry-run, <path>...)
+  pi-automode --help | --version
+
+Pi's options work as in \`pi --help\`: --model, --continue, --resume, -p, --mode json|rpc and the rest.
+The tools are read, bash, edit and write, and ADLC's two where there is a ticket store.
+Refused, since the gate could not vouch for them: -e, --approve, a wider --tools, and Pi's subcommands.
+
+In a session, /automode shows the gate and its rules, and /jobs what is running.`;
 
 requireNode("pi-automode");
-void import("../dist/launcher-cli.js").then(({ main }) => main(process.argv.slice(2)));
+const args = process.argv.slice(2);
+const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+
+if (flags.includes("--help") || flags.includes("-h")) console.log(HELP);
+else if (flags.includes("--version") || flags.includes("-v")) console.log(require("../package.json").version);
+else {
+  // These two promise to write no file.
+  if (!flags.some((flag) => /^--(check$|explain)/.test(flag))) cacheCompiledCode();
+  void require("../dist/launcher-cli.cjs").main(args, flags);
+}

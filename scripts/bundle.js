@@ -7,13 +7,13 @@ import { build } from "esbuild";
 
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
-// src/index.ts is dist/index.js, src/x/index.ts is dist/x.js, and src/x/cli.ts is dist/x-cli.js.
-// The one exception, dist/adlc-cli.cjs, is explained below.
-const entryPoints = { index: "src/index.ts" };
+// src/index.ts is dist/index.js, src/x/index.ts is dist/x.js, and src/x/cli.ts is dist/x-cli.cjs.
+const modules = { index: "src/index.ts" };
+const programs = {};
 for (const folder of readdirSync(join(root, "src"), { withFileTypes: true }).filter((entry) => entry.isDirectory())) {
   const files = readdirSync(join(root, "src", folder.name));
-  if (files.includes("index.ts")) entryPoints[folder.name] = `src/${folder.name}/index.ts`;
-  if (files.includes("cli.ts")) entryPoints[`${folder.name}-cli`] = `src/${folder.name}/cli.ts`;
+  if (files.includes("index.ts")) modules[folder.name] = `src/${folder.name}/index.ts`;
+  if (files.includes("cli.ts")) programs[`${folder.name}-cli`] = `src/${folder.name}/cli.ts`;
 }
 
 const common = {
@@ -27,14 +27,13 @@ const common = {
   logLevel: "warning",
 };
 
-const { "adlc-cli": adlcCli, ...modules } = entryPoints;
 const [{ metafile }] = await Promise.all([
   build({ ...common, entryPoints: modules, format: "esm", splitting: true, metafile: true }),
-  // pi-adlc starts anew for every command. One CommonJS file spares it dozens of chunks, and the parts of
-  // Node's own modules that only an `import` loads. Each gate is still evaluated on first use.
+  // One CommonJS file spares a program dozens of chunks, and the parts of Node's own modules that only an
+  // `import` loads. What the source imports late is still evaluated on first use.
   build({
     ...common,
-    entryPoints: { "adlc-cli": adlcCli },
+    entryPoints: programs,
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     minify: true,

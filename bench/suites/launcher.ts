@@ -47,23 +47,21 @@ const WORK = {
   },
 };
 
-async function* againstPi(setting: string) {
+async function againstPi(setting: string) {
   for (const [work, attempt] of Object.entries(WORK)) {
     const contenders = { pi: () => attempt(PI), "pi-automode": () => attempt(LAUNCHER) };
     const timings = await race(contenders, { rounds: 7, warmUp: 1 });
     printTimings(`${work}, ${setting}`, timings);
-    yield timings["pi-automode"].median / timings.pi.median;
+    checkTarget("time against stock Pi", timings["pi-automode"].median / timings.pi.median, { atMost: 1.15 });
   }
 }
 
-for await (const ratio of againstPi("everything loaded")) checkTarget("time against stock Pi", ratio, { atMost: 1.15 });
+await againstPi("in a plain repository");
 
 // This adds work that stock Pi does not do: reading git's state for the model, and recording the rails.
 for (const [path, content] of Object.entries(TICKET_FILES)) sandbox.write(path, content);
 Object.assign(sandbox.env, { ADLC_TICKET: "T1", PI_SOCIETY_CONTEXT_ROOTS: sandbox.home });
-for await (const ratio of againstPi("with an active ticket and the startup context")) {
-  console.log(`         time against stock Pi: ${ratio.toFixed(2)}×`);
-}
+await againstPi("with an active ticket and the startup context");
 
 const empty = sandbox.write("../empty.js", "");
 const help = await race(

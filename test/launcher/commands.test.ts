@@ -136,3 +136,13 @@ describe("--explain", () => {
     },
   );
 });
+
+test("compiled code is kept out of the temporary folder, where a fenced command could replace it", async () => {
+  using sandbox = createSandbox();
+  await using _model = await serveModel(sandbox);
+  const env = { TMPDIR: join(sandbox.root, "tmp") };
+  mkdirSync(env.TMPDIR);
+  expect((await runLauncher(sandbox, ["-p", "Go."], { env })).exitCode).toBe(0);
+  expect(readdirSync(env.TMPDIR)).not.toContain("node-compile-cache");
+  expect(readdirSync(join(sandbox.home, ".local/state/pi-tether/compile-cache"))).toHaveLength(1);
+});
