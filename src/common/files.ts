@@ -1,6 +1,8 @@
 import {
   accessSync,
   constants,
+  existsSync,
+  lstatSync,
   readFileSync,
   readlinkSync,
   realpathSync,
@@ -62,11 +64,12 @@ export function attempt<Value>(step: () => Value): Value | undefined {
 export const resolveExisting = (path: string): string => follow(path, { linksLeft: 40 });
 
 function follow(path: string, budget: { linksLeft: number }): string {
-  const real = attempt(() => realpathSync.native(path));
+  // Asking first is many times cheaper than an exception, and most paths of a fence do not exist.
+  const real = existsSync(path) ? attempt(() => realpathSync.native(path)) : undefined;
   if (real !== undefined || dirname(path) === path) return real ?? path;
   const folder = follow(dirname(path), budget);
   const leaf = join(folder, basename(path));
-  const target = attempt(() => readlinkSync(leaf));
+  const target = attempt(() => (lstatSync(leaf, { throwIfNoEntry: false }) ? readlinkSync(leaf) : undefined));
   if (target === undefined || budget.linksLeft-- <= 0) return leaf;
   return follow(isAbsolute(target) ? target : `${folder}/${target}`, budget);
 }

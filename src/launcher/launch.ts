@@ -18,6 +18,8 @@ export async function launch(args: readonly string[], options: LaunchOptions = {
   });
   actAsPi();
   await piModule.main([...guardFlags(tools), ...rest], { extensionFactories });
+  // Once nothing is left to do, Node would still take its heap apart.
+  process.once("beforeExit", () => process.exit());
 }
 
 /** What Pi's own program does before `main`, and what it leaves undone. */

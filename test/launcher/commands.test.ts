@@ -146,3 +146,9 @@ test("compiled code is kept out of the temporary folder, where a fenced command 
   expect(readdirSync(env.TMPDIR)).not.toContain("node-compile-cache");
   expect(readdirSync(join(sandbox.home, ".local/state/pi-tether/compile-cache"))).toHaveLength(1);
 });
+
+test("--check does not drop a prompt in silence", async () => {
+  using sandbox = createSandbox();
+  const { exitCode, stderr } = await runLauncher(sandbox, ["--check", "the tests"]);
+  expect([exitCode, stderr]).toEqual([1, 'pi-automode: --check takes no prompt or file, and was given "the tests".']);
+});

@@ -28,6 +28,8 @@ async function investigate(args: string[]): Promise<Findings> {
   const mistake =
     flags.diagnostics[0]?.message ?? [...flags.unknownFlags.keys()].map((name) => `Unknown option: --${name}`)[0];
   if (mistake) throw new Error(mistake);
+  const [stray] = [...flags.messages, ...flags.fileArgs];
+  if (stray !== undefined) throw new Error(`--check takes no prompt or file, and was given "${stray}".`);
   const reaping = orphansAreReaped();
   const session = await verifyHeadlessly(piModule, flags);
 

@@ -1,7 +1,8 @@
 // Containment and the fence are reported only after they were seen to work. No trial writes a file.
+import { readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { pidExists } from "../../common/files.ts";
+import { attempt, pidExists } from "../../common/files.ts";
 import { census } from "../../supervisor/census.ts";
 import type { Fence } from "../../supervisor/fence.ts";
 import { isDead } from "../../supervisor/group.ts";
@@ -12,6 +13,8 @@ import type { Containment } from "../../supervisor/types.ts";
 const TRIAL = { cwd: packageRoot, timeoutMs: 30_000 };
 /** Some inits reap only every second or two. */
 const REAP_WAIT_MS = 3000;
+/** The kernel's fixed name for the first PID namespace. There PID 1 is a real init, not a container's command. */
+const MACHINES_NAMESPACE = "pid:[4026531836]";
 
 /** Leaves a process behind, as far off as the back end claims to reach. Returns what went wrong, if anything. */
 export async function tryContainment(claim: Containment): Promise<string | undefined> {
@@ -39,9 +42,9 @@ export async function tryFence(fence: Fence, scopesSignals: boolean): Promise<st
   const script = Object.values(acts)
     .map((act) => `if (${act}); then echo yes; else echo no; fi`)
     .join("\n");
-  const attempt = (within?: Fence) => run("/bin/sh", ["-c", script, "sh", secret], { ...TRIAL, fence: within });
+  const runScript = (within?: Fence) => run("/bin/sh", ["-c", script, "sh", secret], { ...TRIAL, fence: within });
   // A path inside a writable folder cannot be hidden, and this package may lie in one.
-  const results = await Promise.all([attempt(), attempt(fence), attempt({ writable: [], hidden: [secret] })]);
+  const results = await Promise.all([runScript(), runScript(fence), runScript({ writable: [], hidden: [secret] })]);
   for (const result of results) if (!result.ok) return `the trial failed: ${result.message}`;
   const [free, fenced, hiding] = results.map(({ stdout }) => stdout.split("\n"));
   for (const [index, act] of Object.keys(acts).entries()) {
@@ -53,6 +56,7 @@ export async function tryFence(fence: Fence, scopesSignals: boolean): Promise<st
 
 /** Whether an orphan that dies goes away. It takes the portable back end, since a keeper would reap the orphan itself. */
 export async function orphansAreReaped(): Promise<boolean> {
+  if (attempt(() => readlinkSync("/proc/self/ns/pid")) === MACHINES_NAMESPACE) return true;
   const { env } = process;
   process.env = { ...env, PI_TETHER_BACKEND: "portable" };
   const running = run("/bin/sh", ["-c", "sleep 20 >/dev/null 2>&1 & echo $!"], TRIAL);
