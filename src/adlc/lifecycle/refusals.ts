@@ -3,6 +3,7 @@ import { relative, resolve } from "node:path";
 import { isWithin, resolveExisting } from "../../common/files.ts";
 import { TRUST_ROOTS } from "../core/trust-roots.ts";
 import { type Active, Rules } from "../enforce/rules.ts";
+import { targetOf } from "../gates/registry/outputs.ts";
 import type { Invocation } from "../gates/registry/parse.ts";
 
 const NOT_UNDER_A_TICKET = ["hollow-test", "behavior-diff", "build-gate", "ticket-prune"];
@@ -38,8 +39,7 @@ function strayOutput(request: Request): string | undefined {
   const { invocation, root } = request;
   const home = resolveExisting(resolve(root, ".adlc"));
   const isStray = (path: string): boolean => {
-    const from = path === invocation.input["out-dir"] ? root : request.cwd;
-    const target = resolveExisting(resolve(from, path));
+    const target = targetOf(path, invocation, request);
     return !isWithin(home, target) || RESERVED.some((start) => relative(home, target).startsWith(start));
   };
   const stray = invocation.outputs.find(isStray);

@@ -52,7 +52,7 @@ interface Charge {
 export const keyOf = ({ file, line_start, line_end, title }: Claim): string =>
   JSON.stringify([file.replace(/^\.\//, ""), line_start, line_end, title.trim().toLowerCase().replace(/\s+/g, " ")]);
 
-export const bySeverity = (one: Claim, other: Claim): number =>
+const bySeverity = (one: Claim, other: Claim): number =>
   SEVERITIES.indexOf(one.severity) - SEVERITIES.indexOf(other.severity);
 
 /** Reviews until it is dry. `open` holds the findings that already stand against this very revision. */

@@ -19,7 +19,11 @@ const TicketFields = z.object({
 
 export type Ticket = z.infer<typeof TicketFields> & Record<string, unknown>;
 
-const FIELDS_THAT_BIND = ["id", "title", "scope", "rails", "edges", "body"];
+const FIELDS_THAT_BIND = new Map(
+  "id title scope rails edges body category risk external mutatesIdentity allowedSuppressions"
+    .split(" ")
+    .map((name) => [name.toLowerCase(), name]),
+);
 const CATEGORIES = "feature bug bugfix refactor docs chore test spec contract architecture".split(" ");
 
 export const quoteId = (id: string): string => `"${visibleLine(id, 120)}"`;
@@ -34,8 +38,8 @@ export function parseTicket(value: unknown, where: string): Ticket {
 /** "Rails" would be a legal unknown field, and freeze nothing. */
 function refuseMiscasedField(value: Record<string, unknown>, where: string): void {
   for (const key of Object.keys(value)) {
-    const meant = key.trim().toLowerCase();
-    if (FIELDS_THAT_BIND.includes(meant) && !(meant in value)) {
+    const meant = FIELDS_THAT_BIND.get(key.trim().toLowerCase());
+    if (meant && !(meant in value)) {
       throw new AdlcError("INVALID_TICKET", `${where}: the field ${quoteId(key)} must be spelled "${meant}"`);
     }
   }
@@ -57,7 +61,12 @@ export function shardName(id: string): string {
   return `${slug || "ticket"}--${sha256(id)}.json`;
 }
 
-export const ticketBody = (ticket: Ticket): string => (typeof ticket.body === "string" ? ticket.body : "");
+/** JSON has no long strings, so people also write a body as a list of lines. */
+export const ticketBody = ({ body }: Ticket): string =>
+  [body]
+    .flat()
+    .filter((line) => typeof line === "string")
+    .join("\n");
 
 export const isCompleted = (ticket: Ticket): boolean => ticket.completed === true;
 

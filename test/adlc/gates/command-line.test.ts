@@ -6,6 +6,7 @@ import { offerCommandLine } from "../../../src/adlc/agent-shell.ts";
 import { nextStep } from "../../../src/adlc/gates/phases/next-step.ts";
 import { readCommandLine } from "../../../src/adlc/gates/registry/dispatch.ts";
 import { GATES } from "../../../src/adlc/gates/registry/gates.ts";
+import { parseTicket, ticketBody } from "../../../src/adlc/tickets/ticket.ts";
 import { startPi } from "../../support/pi.ts";
 import { bash, serveModel } from "../../support/scripted-model.ts";
 import { AGENT, asWindowsSaves, createProject, PI_ADLC, TICKET } from "./project.ts";
@@ -200,4 +201,22 @@ test("long output arrives whole, and a reader may leave", async () => {
   const line = `set -o pipefail; ${process.execPath} ${PI_ADLC} ticket show T1 | head -c1`;
   const cut = spawnSync("bash", ["-c", line], { cwd: project.workspace, env: project.env, encoding: "utf8" });
   expect(cut).toMatchObject({ status: 0, stdout: "{", stderr: "" });
+});
+
+test("no output overwrites the evidence or the tickets", async () => {
+  using project = await createProject();
+  await project.pass("gate-manifest record x");
+  for (const line of [
+    "ticket store export --output ../.adlc/manifest.jsonl",
+    "premortem add.js --out ../.adlc/findings.jsonl",
+    "lesson-foundry --write --out-dir .adlc/tickets",
+  ])
+    expect(await project.json(line, { cwd: "src" })).toMatchObject({ exit: 2, code: "UNSAFE_OUTPUT_PATH" });
+  expect(await project.json("gate-manifest verify")).toMatchObject({ valid: true, count: 1 });
+});
+
+test("no field that binds is lost to its letter case, and a body may be a list of lines", () => {
+  expect(() => parseTicket({ ...TICKET, Risk: "high" }, "t")).toThrow('spelled "risk"');
+  expect(() => parseTicket({ ...TICKET, mutatesidentity: true }, "t")).toThrow('spelled "mutatesIdentity"');
+  expect(ticketBody({ ...TICKET, body: ["One.", "Two."] })).toBe("One.\nTwo.");
 });

@@ -11,7 +11,7 @@ test("a recurring finding fails the gate until it has a defence, and again when 
     { desc: "debug call `console.log(` left in lib/b.js:12", file: "lib/b.js" },
     ...[1, 2].map((n) => ({ desc: `Handler ${n} skips the café layer`, category: "architecture" })),
     ...[1, 2].map((n) => ({ desc: `Timeout ${n} never specified` })),
-    ...[1, 2].map((n) => ({ desc: `Imagined race ${n}`, verdict: "killed" })),
+    ...[1, 2].map((n) => ({ desc: `Imagined race ${n}`, verdict: "Killed" })),
   ];
   const save = () =>
     project.write(".adlc/findings.jsonl", asWindowsSaves(findings.map((it) => JSON.stringify(it)).join("\n\n")));

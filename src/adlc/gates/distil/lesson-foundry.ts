@@ -14,7 +14,9 @@ const SIMILARITY = 0.5;
 const samplesOf = ({ findings }: Lesson): string[] => findings.map(({ desc }) => oneLine(desc));
 
 export const foundry: GateFunction<typeof LESSON_FOUNDRY> = async (flags, context) => {
-  const findings = readFindings(evidenceDirectory(flags, context)).filter(({ verdict }) => verdict !== "killed");
+  const findings = readFindings(evidenceDirectory(flags, context)).filter(
+    ({ verdict }) => !/^\s*killed\s*$/i.test(String(verdict)),
+  );
   const recurring = (some: LedgerFinding[]) => clustersOf(some, ({ desc }) => desc, SIMILARITY, flags.min);
   const lessons = recurring(findings).map(lessonOf);
   if (flags["prompt-only"]) return promptResult(lessons.map((it) => rulePrompt(samplesOf(it))).join("\n\n"));

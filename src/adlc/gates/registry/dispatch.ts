@@ -3,6 +3,7 @@ import { AdlcError } from "../../core/errors.ts";
 import { checkCaller, explainMissingKey } from "./callers.ts";
 import { GATES } from "./gates.ts";
 import { helpOf, overviewOf } from "./help.ts";
+import { checkOutputs } from "./outputs.ts";
 import { type Invocation, parseInvocation } from "./parse.ts";
 import type { GateContext, GateResult } from "./types.ts";
 
@@ -32,6 +33,7 @@ export function readCommandLine(argv: readonly string[]): Invocation | GateResul
 export async function runGate(invocation: Invocation, context: GateContext): Promise<GateResult> {
   try {
     checkCaller(invocation, context);
+    checkOutputs(invocation, context);
     const result = await (await invocation.gate.load())(invocation.input, context);
     return Object.assign(result, { text: visibleText(result.text) });
   } catch (error) {
