@@ -22,6 +22,7 @@ export function placesOf({ workspace, agentDir, extensionDir }: Site, settings: 
   const real = (path: string): string => resolveExisting(resolve(path));
   const place = (path: string): string => real(toolPath("write", path, workspace));
   const packageDir = real(extensionDir ?? packageRoot);
+  const snapshots = real(stateDirectory("snapshots"));
   return {
     workspace: real(workspace),
     home: real(homedir()),
@@ -29,7 +30,8 @@ export function placesOf({ workspace, agentDir, extensionDir }: Site, settings: 
     packageDir: isWithin(packageRoot, packageDir) ? packageRoot : packageDir,
     readable: [...AGENT_RESOURCES.map((name) => join(real(agentDir), name)), real(jobsDirectory())],
     writable: settings.writable.map(place),
-    hidden: [real(stateDirectory("snapshots")), ...settings.hidden.map(place)],
+    snapshots,
+    hidden: [snapshots, ...settings.hidden.map(place)],
     temporary: [...new Set([tmpdir(), "/tmp", "/var/tmp", "/dev/shm"].map(real))],
   };
 }

@@ -5,7 +5,7 @@ const SECRET_WORDS =
   /(?:^|_)(?:\w*(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY)S?|CREDENTIALS?|CREDS|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|JWT|WEBHOOK)(?:_|$)|_(?:KEY|KEYS|PWD)$|(?:^|_)(?:API|ACCESS|PRIVATE|SIGNING)_KEY|^BW_SESSION$|^OP_SESSION_/;
 /** These say where a secret is or how it is used. They do not hold one. */
 const HARMLESS_NAMES =
-  /_(?:FILE|PATH|DIR|SOCK|HELPER|TYPE|MODE|LIMIT|ENABLED)$|(?:MAX|NUM|MIN)_\w*TOKENS|^GIT_CONFIG_KEY_/;
+  /_(?:FILE|PATH|DIR|SOCK|HELPER|TYPE|MODE|LIMIT|COUNT|ENABLED)$|(?:MAX|NUM|MIN)_\w*TOKENS|^GIT_CONFIG_KEY_/;
 
 /** Whether a variable, field or flag is named like a credential: `GH_TOKEN`, `clientSecret`, `api-key`. */
 export function isSecretName(name: string): boolean {

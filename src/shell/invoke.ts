@@ -67,7 +67,8 @@ export function invoke(
 function runUnknownProgram(call: Call, name: string): void {
   const { reading } = call.reader;
   call.unread();
-  reading.executions.push({ stream: { from: originsOf(reading, [name]) }, by: call.invocation });
+  const fed = show(reading, name).includes("SHELL") ? (call.input?.from ?? []) : [];
+  reading.executions.push({ stream: { from: [...originsOf(reading, [name]), ...fed] }, by: call.invocation });
   const spellings = alternativesOf(reading, name);
   for (const spelling of spellings.filter(isKnown)) call.run([...spelling.split(/\s+/), ...call.args]);
   if (spellings.every(isKnown)) return;

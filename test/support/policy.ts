@@ -27,6 +27,7 @@ export function createPolicySandbox() {
     home,
     agentDir,
     packageDir: `${home}/tether`,
+    snapshots: `${home}/.local/state/pi-tether/snapshots`,
     readable: [`${agentDir}/skills`],
     writable: [],
     hidden: [],

@@ -33,7 +33,6 @@ const CLIENTS = new Map<string, Credential>(
 /** Whether it could show the variables that come with a credential. */
 function showsEnvironment(invocation: Invocation): boolean {
   const { program, argv } = invocation;
-  if (program === "ps") return /^[a-z]*e/.test(argv[1] ?? "");
   if (/^(?:[gjy]o?j?q|[gmn]?awk)$/.test(program)) return argv.some((arg) => /\benv\b|ENV/.test(arg));
   return program === "printenv" || dumpsEnvironment(invocation);
 }

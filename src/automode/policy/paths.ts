@@ -28,6 +28,9 @@ const SECRET_SAMPLES = words(
 );
 const ORDINARY_SAMPLES = words("x .x x.json x.yaml config.json settings.yaml index.js");
 
+/** A data file in a folder of secrets, or anybody's cloud credentials. */
+const IN_SECRET_FOLDER = /(?:^|\/)(?:\.?secrets\/(?:[\w*-]+(?:\.(?:txt|json|ya?ml))?)?|\.aws\/credentials)$/;
+
 const secretsByPlaces = new WeakMap<Places, string[]>();
 
 function secretPlaces(places: Places): string[] {
@@ -82,8 +85,9 @@ export function isSecretPlace(path: string, places: Places): boolean {
 /** A pattern counts if it picks secrets out, as `.env*` does and `*.json` does not. */
 export function hasSecretName(path: string): boolean {
   const name = nameOf(path);
-  if (/\/(?:node_modules|site-packages|testdata|fixtures?)\//.test(path) && !name.startsWith(".env")) return false;
-  if (isSecretFileName(name)) return true;
+  if (/\/(?:node_modules|site-packages|testdata|fixtures?|locales?|i18n)\//.test(path) && !name.startsWith(".env"))
+    return false;
+  if (isSecretFileName(name) || IN_SECRET_FOLDER.test(path)) return true;
   const matches = (sample: string) => matchesName(name, sample);
   return isGlob(name) && SECRET_SAMPLES.some(matches) && !ORDINARY_SAMPLES.some(matches);
 }
@@ -114,14 +118,14 @@ function judgeWipe({ action, path, recursive }: Access, places: Places): Objecti
 function judgeOwnFiles({ action, path, recursive }: Access, places: Places): Objection | undefined {
   const takesTree = recursive && action !== "create" && action !== "write";
   // Someone whose workspace is this package's source is working on it.
-  const guarded = isWithin(places.packageDir, places.workspace)
-    ? [places.agentDir]
-    : [places.agentDir, places.packageDir];
+  const code = isWithin(places.packageDir, places.workspace) ? [] : [places.packageDir];
+  const guarded = [places.agentDir, places.snapshots, ...code];
   const hit = guarded.find(
     (folder) => reaches(path, folder) || (takesTree && action !== "chmod" && isWithin(path, folder)),
   );
   if (!hit) return undefined;
-  const what = hit === places.agentDir ? "Pi's agent directory" : "the package that provides this gate";
+  const other = hit === places.snapshots ? "the store that /undo restores from" : "the package that provides this gate";
+  const what = hit === places.agentDir ? "Pi's agent directory" : other;
   return block("agent-directory", `It changes ${what} (${path}). Only the user may do that, outside Pi.`);
 }
 

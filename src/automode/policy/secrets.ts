@@ -14,15 +14,19 @@ export const SECRET_PLACES: readonly string[] = words(`
   .config/containers/auth.json .config/composer/auth.json .config/pypoetry/auth.toml .config/.wrangler
   .config/configstore/firebase-tools.json .config/google-chrome .config/chromium .config/BraveSoftware
   .config/microsoft-edge .local/share/keyrings .local/share/kwalletd .local/share/com.vercel.cli
-  .local/share/opencode/auth.json .bash_history .zsh_history .psql_history .mysql_history
+  .local/share/opencode/auth.json .bash_history .zsh_history .psql_history .mysql_history .config/ngrok .config/openai
+  .cloudflared .ethereum/keystore .config/solana .snowsql .modal.toml .config/huggingface .azure-devops
 `);
 
 /** Build tools read these as a matter of course, so the fence leaves them. Naming one asks. */
-export const SENSITIVE_PLACES: readonly string[] = words(".m2/settings.xml .gradle/gradle.properties .bundle/config");
+export const SENSITIVE_PLACES: readonly string[] = words(`
+  .m2/settings.xml .gradle/gradle.properties .bundle/config .dbt/profiles.yml .config/pip/pip.conf .pip/pip.conf
+  .nuget/NuGet/NuGet.Config
+`);
 
 export const SYSTEM_SECRETS: readonly string[] = words(`
   /etc/shadow /etc/shadow- /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/ssl/private /etc/wireguard /run/secrets
-  /var/run/secrets /etc/kubernetes /etc/NetworkManager/system-connections
+  /var/run/secrets /etc/kubernetes /etc/NetworkManager/system-connections /etc/mysql/debian.cnf
 `);
 
 /** Whether a file directly in ~/.ssh stays readable. */

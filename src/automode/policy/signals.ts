@@ -4,7 +4,7 @@ import { isAmong } from "../../shell/tables.ts";
 import type { Invocation } from "../../shell/types.ts";
 import { ask, type Hearing, named, type Objection } from "./hearing.ts";
 
-export const SIGNALLERS = "kill pkill killall killall5 skill xkill fuser kill-port fkill";
+export const SIGNALLERS = "kill pkill killall killall5 skill xkill fuser kill-port killport fkill fkill-cli taskkill";
 
 /** The processes that `kill` is given, or undefined if it sends nothing. */
 export function killTargets({ argv }: Invocation): string[] | undefined {
@@ -15,7 +15,8 @@ export function killTargets({ argv }: Invocation): string[] | undefined {
 }
 
 function isOurs(hearing: Hearing, target: string): boolean {
-  if (target[0] === "%") return true;
+  // 0 is the command's own process group.
+  if (target[0] === "%" || target === "0") return true;
   if (isKnown(target)) return hearing.context.ownProcesses().some(({ pid }) => pid === Math.abs(Number(target)));
   return holesIn(hearing.reading, target).every(({ source, from = [] }) => {
     if (source === "$!" || source === "$$") return true;

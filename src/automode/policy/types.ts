@@ -91,6 +91,8 @@ export interface Places {
   home: string;
   agentDir: string;
   packageDir: string;
+  /** Where undo keeps saved work. */
+  snapshots: string;
   /** Readable although inside a hidden place: Pi's docs, skills, job logs, saved tool output. */
   readable: readonly string[];
   /** Writable besides the workspace and the temporary folders. */

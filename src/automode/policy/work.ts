@@ -1,8 +1,9 @@
 import { dirname } from "node:path";
 import { isWithin, resolveExisting } from "../../common/files.ts";
 import { plural } from "../../common/text.ts";
+import { worktreeRoot } from "../../shell/git-repository.ts";
 import { expandGlob, globBase, isGlob, matchesGlob } from "../../shell/glob.ts";
-import { isKnown } from "../../shell/holes.ts";
+import { alternativesOf, isKnown } from "../../shell/holes.ts";
 import { nameOf, statOf } from "../../shell/paths.ts";
 import { changesPath } from "../../shell/summary.ts";
 import { isAmong } from "../../shell/tables.ts";
@@ -18,7 +19,7 @@ const OUTPUT_FOLDERS = `node_modules dist build _build out output target obj cov
 const OUTPUT_NAME =
   /\.(?:py[co]|\*?py\[\w+\]|o|a|so|obj|class|log|tmp|bak|orig|rej|swp|out|pid|prof|test|tsbuildinfo|egg-info|gc(?:da|no|ov)|map|tgz|whl)$|~$|^(?:\.DS_Store|\.coverage.*|\.eslintcache|CMakeCache\.txt|(?:cmake-)?build[-_].*|package-lock\.json|yarn\.lock|pnpm-lock\.yaml)$/;
 const SOURCE_SWEEP = /\/\*\*\/\*\.(?:tsx?|py|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|vue|md)$/;
-const SOURCE_FOLDERS = "src source lib app apps packages pkg cmd internal test tests spec docs migrations";
+const SOURCE_FOLDERS = "src source app apps packages pkg cmd internal test tests spec docs migrations";
 
 /** Whether a path in the workspace is, by its name, something that a build or a tool makes again. */
 export const isOutput = (path: string, workspace: string): boolean =>
@@ -26,6 +27,17 @@ export const isOutput = (path: string, workspace: string): boolean =>
     .slice(workspace.length)
     .split("/")
     .some((name) => isAmong(name, OUTPUT_FOLDERS) || OUTPUT_NAME.test(name));
+
+/** A repository in a temporary folder is a trial, unless it is a worktree of a real one. */
+export function isTrial(directory: string, { reading, context: { places } }: Hearing): boolean {
+  const addsWorktree = reading.invocations.some(({ program, argv }) => program === "git" && argv.includes("worktree"));
+  const isThrowaway = (folder: string) =>
+    isScratch(folder, { ...places, writable: [] }) && !statOf(`${worktreeRoot(folder) ?? folder}/.git`)?.isFile();
+  return (
+    !addsWorktree &&
+    alternativesOf(reading, directory).every((folder) => isKnown(folder) && isThrowaway(resolveExisting(folder)))
+  );
+}
 
 const covers = (target: string, path: string): boolean =>
   isWithin(target, path) || (isGlob(target) && matchesGlob(`${target}/**`, path));
@@ -39,7 +51,8 @@ export async function judgeWork(hearing: Hearing): Promise<void> {
     return answers.get(folder);
   };
   for (const effect of reading.effects) {
-    if (!losesContent(effect) || effect.onlyEmpty || !isKnown(effect.path)) continue;
+    if (!(losesContent(effect) || leavesWorkspace(effect, hearing)) || effect.onlyEmpty || !isKnown(effect.path))
+      continue;
     if (!isHeld(hearing, effect.by)) await judgeRemoval(hearing, effect, uncommitted);
   }
   for (const change of reading.worktreeChanges) {
@@ -51,8 +64,21 @@ export async function judgeWork(hearing: Hearing): Promise<void> {
 function losesContent({ action, by }: PathEffect): boolean {
   if (action !== "write") return action === "remove";
   const last = by.input?.from.at(-1);
-  const restores = last?.program === "git" && last.argv[1] === "show";
-  return by.program === "truncate" || (by.program === "" && (by.input?.text === "" || restores));
+  const restores = last?.program === "git" && isAmong(last.argv[1], "show cat-file");
+  const copiesNothing = (source?: Invocation) => isAmong(source?.program, "cp cat") && source?.argv[1] === "/dev/null";
+  const empties = /^\n?$/.test(by.input?.text?.slice(0, 2) ?? "-") && !/>>/.test(by.text);
+  return (
+    by.program === "truncate" ||
+    copiesNothing(by) ||
+    (by.program === "" && (empties || restores || copiesNothing(last)))
+  );
+}
+
+/** Setting one file aside is routine. A tree that is moved to a temporary folder is as good as deleted. */
+function leavesWorkspace({ action, by }: PathEffect, { reading, context }: Hearing): boolean {
+  const isTreeOutside = (other: PathEffect) =>
+    other.by === by && other.action === "write" && other.recursive && isScratch(other.path, context.places);
+  return action === "move" && reading.effects.some(isTreeOutside);
 }
 
 type Lookup = (folder: string) => Promise<readonly Uncommitted[] | undefined> | undefined;
@@ -127,8 +153,7 @@ async function judgeRemoval(hearing: Hearing, effect: PathEffect, uncommitted: L
 async function judgeDiscard(hearing: Hearing, change: WorktreeChange, uncommitted: Lookup): Promise<void> {
   const { reading, context } = hearing;
   const { by, discards, paths, source, directory } = change;
-  // A repository in a temporary folder is a trial, unless it is a worktree of a real one.
-  if (isScratch(directory, context.places) && !statOf(`${directory}/.git`)?.isFile()) return;
+  if (isTrial(directory, hearing)) return;
   const onlyOutput = paths.length > 0 && paths.every((path) => isOutput(path, context.places.workspace));
   if (discards !== "tracked" && onlyOutput) return;
   if (discards === "ignored" || discards === "untracked-and-ignored") {

@@ -7,19 +7,20 @@ import { listOf, pathOf, type Surroundings } from "./values.ts";
 /** What the library functions of Python, Node, Deno, Ruby, Perl and PHP do to their first and second argument. */
 const FUNCTIONS: [names: string, actions: Action[], recursive?: boolean][] = [
   ["rmtree rmSync rm rm_rf rm_r remove_tree remove_dir removeSync rimraf emptyDirSync rmdirSync", ["remove"], true],
-  ["unlink unlinkSync rm_f os.remove File.delete Deno.remove fs.remove", ["remove"]],
+  ["unlink unlinkSync rm_f os.remove os.rmdir os.removedirs File.delete Deno.remove fs.remove", ["remove"]],
   ["writeFile writeFileSync appendFile appendFileSync createWriteStream truncate truncateSync", ["write"]],
   ["write_text write_bytes writeTextFile writeTextFileSync file_put_contents File.write IO.write Bun.write", ["write"]],
   ["readFile readFileSync createReadStream read_text read_bytes readTextFile readTextFileSync", ["read"]],
   ["file_get_contents readfile dotenv_values File.read File.readlines IO.read Bun.file", ["read"]],
   ["copyfile copy2 copytree copyFile copyFileSync cpSync shutil.copy FileUtils.cp FileUtils.cp_r", ["read", "write"]],
   ["renameSync os.rename os.replace fs.rename shutil.move File.rename FileUtils.mv", ["move", "write"]],
+  ["to_csv to_json to_parquet to_excel savefig", ["write"]],
   ["chmodSync os.chmod os.chown fs.chmod", ["chmod"]],
   ["makedirs mkdirSync os.mkdir", ["create"]],
 ];
 const METHODS = "unlink write_text write_bytes read_text read_bytes open";
 const COMMANDS = `system popen exec execSync execFile execFileSync spawn spawnSync shell_exec passthru getoutput Popen check_call
-  check_output subprocess.run subprocess.call`;
+  check_output subprocess.run subprocess.call os.execute`;
 
 /**
  * Records what a program in another language visibly does to files, and the commands that it visibly runs. This
@@ -30,13 +31,16 @@ export function readCode(call: Call, language: string, text: string): void {
   const tokens = tokenize(language, text);
   const variables = new Map<string, string>();
   const surroundings = { home: call.reader.options.home, variables };
-  for (const [at, token] of tokens.entries()) {
+  for (const at of readingOrder(tokens)) {
+    const token = tokens[at] as Token;
     if (token.kind !== "name") continue;
     const next = tokens[at + 1];
     const assigns = isMark(next, "=") && !isMark(tokens[at + 2], "=>") && !isMark(tokens[at - 1], "(,");
-    if (assigns || (next?.text === "in" && tokens[at - 1]?.text === "for")) {
-      const [expression = []] = expressionsAt(tokens, at + 2, false);
-      const colon = expression.findIndex((part) => isMark(part, ":"));
+    const start = assigns ? at + 2 : startOfIterable(tokens, at);
+    if (start !== undefined) {
+      const [expression = []] = expressionsAt(tokens, start, false);
+      // Of a list, the first item stands for all.
+      const colon = expression.findIndex((part) => isMark(part, isMark(expression[0], "[") ? ",]" : ":"));
       const path = pathOf(colon < 0 ? expression : expression.slice(0, colon), surroundings);
       if (path === undefined) variables.delete(token.text);
       else variables.set(token.text, path);
@@ -50,6 +54,25 @@ export function readCode(call: Call, language: string, text: string): void {
   }
 }
 
+/** As written, but a comprehension's variable is also read before the expression that uses it. */
+function readingOrder(tokens: readonly Token[]): number[] {
+  const order: number[] = [];
+  for (let at = 0; at < tokens.length; at++) {
+    const loop = isMark(tokens[at], "[") ? tokens.slice(at, at + 16).findIndex(({ text }) => text === "for") : -1;
+    if (loop > 0 && at + loop + 1 < tokens.length) order.push(at + loop + 1);
+    order.push(at);
+  }
+  return order;
+}
+
+/** Where the iterable starts, if the name at `at` is a loop's first variable. */
+function startOfIterable(tokens: readonly Token[], at: number): number | undefined {
+  if (tokens[at - 1]?.text !== "for" && tokens[at - 3]?.text !== "for") return undefined;
+  if (isMark(tokens[at - 1], ",") || /^(?:in|of)$/.test(tokens[at - 1]?.text ?? "")) return undefined;
+  const offset = tokens.slice(at + 1, at + 6).findIndex(({ text }) => text === "in" || text === "of");
+  return offset < 0 ? undefined : at + offset + 2;
+}
+
 function readCall(call: Call, tokens: readonly Token[], at: number, surroundings: Surroundings): void {
   const name = (tokens[at] as Token).text;
   const method = name.slice(Math.max(name.lastIndexOf("."), name.lastIndexOf(":")) + 1);
@@ -58,7 +81,11 @@ function readCall(call: Call, tokens: readonly Token[], at: number, surroundings
   const opens = isNamed("open fopen openSync");
   const pid = isAmong(name, "os.kill os.killpg process.kill") ? tokens[at + 2]?.text : undefined;
   if (pid && /^(?:\d+|-)$/.test(pid) && tokens[at + 4]?.text !== "0") call.run(["kill", "--", pid]);
-  if (!entry && !opens && !isNamed(COMMANDS)) return;
+  if (name === "os.chdir" || name === "process.chdir")
+    call.enter(pathOf(expressionsAt(tokens, at + 2, true)[0] ?? [], surroundings) ?? call.invocation.cwd);
+  // A bare `run` is subprocess's only when it is told to use a shell.
+  const runs = isNamed(COMMANDS) || (isAmong(name, "run call") && tokens[at + 4]?.text === "shell");
+  if (!entry && !opens && !runs) return;
   call.reader.countText(200);
   const bracketed = isMark(tokens[at + 1], "(");
   const args = expressionsAt(tokens, at + (bracketed ? 2 : 1), bracketed);

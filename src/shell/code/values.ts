@@ -9,7 +9,7 @@ const HOME = /(?:^|\.)(?:homedir|home|HOME)$/;
 const CWD = /(?:^|\.)(?:cwd|getcwd|pwd)$/;
 // Names that pass a path on, or join its parts.
 const TRANSPARENT =
-  /(?:^|\.)(?:join|joinpath|resolve|expanduser|expandvars|expand_path|abspath|realpath|normpath|Path|str|glob|iglob|rglob|iterdir|environ|environ\.get|getenv|env|\$?ENV|\$_SERVER|new|await)$/;
+  /(?:^|\.)(?:join|joinpath|resolve|expanduser|expandvars|expand_path|abspath|realpath|normpath|Path|str|walk|glob|iglob|rglob|iterdir|env|\$_SERVER|new|await)$/;
 
 /** The path that an expression builds from literals, the home and earlier variables. Undefined if anything else is in it. */
 export function pathOf(expression: readonly Token[], { home, variables }: Surroundings): string | undefined {
@@ -20,18 +20,29 @@ export function pathOf(expression: readonly Token[], { home, variables }: Surrou
     const { kind, text } = token;
     let piece: string | undefined;
     if (kind === "mark") glued ||= text === "+" || (text === "." && expression[at + 1]?.kind === "string");
-    else if (text === "require" || text === "__import__") at += 3;
+    else if (/(?:environ|environ\.get|getenv|ENV)$/.test(text) && kind === "name") {
+      // Only the home is known of the environment. A default after it is not part of the path.
+      if (expression[at + 2]?.text !== "HOME") return undefined;
+      piece = home;
+      at += isMark(expression[at + 3], ",") ? 4 : 2;
+    } else if (text === "require" || text === "__import__") at += 3;
     else if (HOME.test(text) && (kind === "name" ? !variables.has(text) : text === "HOME")) piece = home;
     else if (kind === "string") piece = interpolate(text, home, variables);
+    else if (text === "parent" && path !== undefined) piece = "..";
     else if (CWD.test(text)) piece = ".";
     else if (variables.has(text.split(".", 1)[0] as string)) piece = variables.get(text.split(".", 1)[0] as string);
-    else if (!TRANSPARENT.test(text)) return undefined;
+    else if (!TRANSPARENT.test(text)) return path === undefined ? undefined : somewhereIn(path);
     if (piece === undefined) continue;
     path = path === undefined ? piece : glued ? path + piece : `${path}/${piece}`;
     glued = false;
   }
-  return path !== undefined && path.length < 4096 && !/[\n{]/.test(path) ? path : undefined;
+  if (path === undefined || path.length >= 4096 || path.includes("\n")) return undefined;
+  return path.includes("{") ? somewhereIn(path.replace(/[^/]*\{.*/, "")) : path;
 }
+
+/** Of a path whose end is computed, only a start that leads away from the working directory tells anything. */
+const somewhereIn = (start: string): string | undefined =>
+  /^(?:\/[^/]|\.\.)[^\n{]{0,1000}$/.test(start) ? `${start.replace(/\/$/, "")}/?*` : undefined;
 
 function interpolate(text: string, home: string, variables: ReadonlyMap<string, string>): string {
   return text

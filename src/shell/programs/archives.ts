@@ -1,5 +1,6 @@
 import type { Call, Table } from "../call.ts";
 import { isAmong } from "../tables.ts";
+import { recordDiscard } from "./git-worktree.ts";
 
 /** Which files come out is in the archive, so only the folder is named. */
 function extract(call: Call, archive: string, folder: string): void {
@@ -7,6 +8,9 @@ function extract(call: Call, archive: string, folder: string): void {
   call.touch("create", [folder], true);
   call.mutates();
   call.store(folder, { from });
+  // An old revision that is unpacked over the worktree replaces what was changed since.
+  const source = from.find(({ program, argv }) => program === "git" && argv.includes("archive"));
+  if (source && call.folder(folder) === source.cwd) recordDiscard(call, "archive");
 }
 
 function pack(call: Call, archive: string, members: readonly string[], removes: boolean): void {

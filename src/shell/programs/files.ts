@@ -6,6 +6,7 @@ import { addHole, alternativesOf, isKnown } from "../holes.ts";
 import { nameOf, statOf } from "../paths.ts";
 import { lookUp } from "../scope.ts";
 import { SILENCE } from "../streams.ts";
+import { recordUndoneDiff } from "./git-worktree.ts";
 
 const isRecursive = (args: Arguments): boolean => args.has("-r -R") || args.hasAbbreviated("--recursive", 3);
 
@@ -147,6 +148,7 @@ export const files: Table = {
     const diff = call.read([args.value("-i --input") ?? args.operands[1] ?? "-"]);
     if (args.has("--dry-run")) return;
     call.mutates();
+    if (args.has("-R --reverse")) recordUndoneDiff(call, diff);
     const named = args.value("-o --output") ?? args.operands[0];
     call.touch("write", named ? [named] : patchedFiles(diff.text, Number(args.value("-p --strip") ?? 0)));
     if (!named) call.touch("create", ["."]);

@@ -3,7 +3,7 @@ import { addHole } from "../holes.ts";
 import { isAmong, words } from "../tables.ts";
 
 const VALUED_TESTS = `-type -xtype -mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -size -user -group
-  -uid -gid -perm -links -inum -samefile -regex -iregex -regextype -lname -ilname -fstype -maxdepth -mindepth -printf -used`;
+  -uid -gid -perm -links -inum -samefile -regextype -lname -ilname -fstype -maxdepth -mindepth -printf -used`;
 
 /** Globs, relative to a starting point, that cover what a test lets through. Undefined is everything. */
 type Filter = readonly string[] | undefined;
@@ -66,6 +66,11 @@ class FindExpression {
     else if (isAmong(token, "-path -ipath -wholename")) {
       const pattern = (this.#tokens[this.#at++] ?? "*").replace(/^\.\//, "").replace(/\/\*$/, "/**");
       return filter ?? [`**/${pattern.replace(/^\*\//, "")}`];
+    } else if (isAmong(token, "-regex -iregex")) {
+      const extensions = /^\.\*\\\.\(?([\w|]+)\)?\$?$/.exec(
+        (this.#tokens[this.#at++] ?? "").replace(/\\(?=[(|)])/g, ""),
+      )?.[1];
+      return extensions?.split("|").map((extension) => `${this.#depth}*.${extension}`) ?? filter;
     } else if (isAmong(token, VALUED_TESTS)) this.#at++;
     else if (isAmong(token, "-fprint -fprint0 -fprintf -fls")) call.touch("write", [this.#tokens[this.#at++] ?? ""]);
     else if (isAmong(token, "-print -print0 -delete -exec -execdir -ok -okdir")) this.#act(token, filter, chainStart);

@@ -5,7 +5,7 @@ import { isGlob } from "../glob.ts";
 import { isKnown } from "../holes.ts";
 import { statOf } from "../paths.ts";
 import { isAmong } from "../tables.ts";
-import type { WorktreeChange } from "../types.ts";
+import type { Stream, WorktreeChange } from "../types.ts";
 
 type Change = Pick<WorktreeChange, "source" | "discards"> & { pathspecs?: readonly string[] };
 type Reads = (args: Arguments, call: Call) => Change | undefined;
@@ -74,10 +74,6 @@ const WORKTREE_CHANGES: Record<string, Reads> = {
     if (!args.operands.some((operand) => isAmong(operand, "update deinit"))) return undefined;
     return { pathspecs: args.operands.slice(1), discards: forces(args) ? "tracked" : undefined };
   },
-  apply(args, call) {
-    const undoesDiff = call.input?.from.some(({ program, argv }) => program === "git" && argv.includes("diff"));
-    return undoesDiff && args.has("-R --reverse") && !args.has("--cached") ? { discards: "tracked" } : undefined;
-  },
   merge: sequencer,
   rebase: sequencer,
   "cherry-pick": sequencer,
@@ -94,6 +90,15 @@ export function pathsOfPathspec(call: Call, pathspec: string): string[] {
   if (/[!^]|exclude/.test(magic)) return [];
   const start = /\/|top/.test(magic) ? worktreeRoot(call.cwd) : undefined;
   return call.paths(rest.replace(/(^|\/)\*(?!\*)(?=[^/]*$)/, "$1**/*") || ".", start);
+}
+
+/** Applying the output of `git diff` in reverse throws away what it shows. */
+export function recordUndoneDiff(call: Call, diff: Stream): void {
+  if (diff.from.some(({ program, argv }) => program === "git" && argv.includes("diff"))) recordDiscard(call, "apply");
+}
+
+export function recordDiscard({ reader, cwd, invocation }: Call, subcommand: string): void {
+  reader.reading.worktreeChanges.push({ subcommand, directory: cwd, paths: [], discards: "tracked", by: invocation });
 }
 
 export function recordWorktreeChange(call: Call, subcommand: string, args: Arguments): void {

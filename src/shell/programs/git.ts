@@ -7,7 +7,7 @@ import { nameOf } from "../paths.ts";
 import { isInertHelper } from "../summary.ts";
 import { isAmong, words } from "../tables.ts";
 import { move, patchedFiles, placements } from "./files.ts";
-import { pathsOfPathspec, recordWorktreeChange } from "./git-worktree.ts";
+import { pathsOfPathspec, recordUndoneDiff, recordWorktreeChange } from "./git-worktree.ts";
 
 const QUERIES = `status log show diff blame annotate grep shortlog describe rev-parse rev-list ls-files ls-tree ls-remote cat-file
   for-each-ref show-ref show-branch merge-base name-rev whatchanged cherry range-diff diff-tree diff-index diff-files
@@ -102,6 +102,9 @@ const FILE_EFFECTS: Record<string, Describes> = {
     if (!args.has("-e -f") && args.beforeDashes !== 0) args.operands.shift();
     showsContent(call, args);
   },
+  stash(call, args) {
+    if (args.operands[0] === "show" && args.has("-p --patch")) showsContent(call, args);
+  },
   log(call, args) {
     if (args.has("-p --patch --output")) showsContent(call, args);
   },
@@ -130,6 +133,7 @@ const FILE_EFFECTS: Record<string, Describes> = {
   apply(call, args) {
     const diff = call.read(args.operands);
     if (!call.invocation.mutates || args.has("--cached")) return;
+    if (args.has("-R --reverse")) recordUndoneDiff(call, diff);
     call.touch("write", patchedFiles(diff.text, Number(args.value("-p") ?? 1)));
   },
   commit: (call, args) =>

@@ -42,9 +42,9 @@ function openssl(call: Call): void {
 export const inspectors: Table = {
   [`which whereis type id groups hostname uname arch nproc uptime free vmstat iostat mpstat lscpu lsblk lsusb lspci lsmod
     lsb_release locale getconf getent tty stty tput clear cal printenv jobs times history dirs help apropos whatis who w last
-    ps pgrep pidof pstree top lsof ss netstat fuser kill pkill killall findmnt dmesg journalctl uuidgen locate
+    ps pgrep pidof pstree top lsof ss netstat fuser kill pkill killall findmnt dmesg journalctl locate
     compgen dpkg-query apt-cache nvidia-smi pg_isready`]: changesNoFile,
-  "date whoami"(call) {
+  "date whoami uuidgen"(call) {
     // A name with no slash in it, unless the format has one.
     if (!call.args.some((arg) => /\/|%[Dx]/.test(arg))) call.printAnyOf(["?*"]);
   },

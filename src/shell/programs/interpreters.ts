@@ -95,6 +95,17 @@ export const interpreters: Table = {
     const args = call.parse("-jar -cp -classpath", true);
     call.runFile(args.value("-jar") ?? args.operands[0] ?? "", [], "other");
   },
+  go(call) {
+    const [verb, file = ""] = call.parse().operands;
+    if (verb === "run" && file.endsWith(".go")) call.runFile(file, [], "other");
+    else call.unread();
+  },
+  "make gmake"(call) {
+    const file = call.parse("-f --file").value("-f --file");
+    const makefile = file === "-" ? call.input : call.stored(file ?? "Makefile");
+    call.unread();
+    if (makefile) call.runCode("other", { from: makefile.from });
+  },
   deno(call) {
     const [verb, program = ""] = call.parse().operands;
     call.unread();

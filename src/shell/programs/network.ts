@@ -93,6 +93,12 @@ function transfer(call: Call): void {
 export const network: Table = {
   curl,
   wget,
+  aria2c(call) {
+    const args = call.parse("-o -d -x -s --out --dir");
+    call.unread();
+    call.enter(args.value("-d --dir"));
+    for (const url of args.operands) call.write(args.value("-o --out") ?? remoteName(url));
+  },
   "scp rsync": transfer,
   ssh(call) {
     const args = call.parse(SSH_OPTIONS, true);

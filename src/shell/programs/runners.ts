@@ -48,7 +48,9 @@ function execute(call: Call, rest: readonly string[]): void {
   const [spec, ...others] = args.operands;
   for (const command of args.values("-c --call")) call.runShell(command);
   if (spec === undefined || spec.includes(":")) return;
-  const name = spec.replace(/(?<=.)(?:@|==)[^/]*$/, "").replace(/^@([^/]+)\/cli$|^@[^/]+\//, "$1");
+  const name = spec
+    .replace(/(?<=.)(?:@|==)[^/]*$/, "")
+    .replace(/^@([^/]+)\/cli$|^@[^/]+\/|(?<=^(?:eas|expo))-cli$/, "$1");
   call.invocation.wrapper = true;
   call.run([name, ...others.slice(others[0] === "--" ? 1 : 0)]);
 }
@@ -92,7 +94,8 @@ function packageManager(call: Call): void {
     extra.filter((arg) => arg !== "--"),
   );
   if (found || program === "npm" || name === "") return;
-  if (program === "bun" && /\.[cm]?[jt]sx?$/.test(name)) call.runFile(name, extra, "node");
+  if (program === "bun" && name === "-" && call.input) call.runCode("node", call.input);
+  else if (program === "bun" && /\.[cm]?[jt]sx?$/.test(name)) call.runFile(name, extra, "node");
   else call.run([name, ...extra]);
 }
 

@@ -1,4 +1,4 @@
-import { ANY, always, type Family, mentions, rows, starts } from "./table.ts";
+import { ANY, always, type Family, mentions, objectTo, rows, stageOf, starts } from "./table.ts";
 
 // These clients can change anything that the user's account can, so the tables list what only looks.
 const LOOKS = `ls|list|get|describe|show|view|status|logs?|info|inspect|version|help|whoami|validate|tail|history|search|diff|completion|wait`;
@@ -22,18 +22,18 @@ export const clouds: Family = {
     [starts("s3 (?:cp|sync)|\\S+ (?:deploy|update-function-code|publish\\S*)"), "publish"],
     [ANY, "destroy-service"],
   ),
-  "gcloud gsutil bq az doctl hcloud linode-cli scw oci eksctl kops openstack s3cmd": rows(
+  "gcloud gsutil bq az doctl hcloud linode-cli scw oci eksctl kops openstack s3cmd s5cmd azcopy b2": rows(
     "--project --region --zone --format -g -n -o --resource-group --name",
     [
       mentions("print-\\S*token|get-access-token|versions access|secret (?:show|download)|keys list|list-keys"),
       "secret",
     ],
-    [mentions("delete|rm|rb|remove|destroy|purge"), "destroy-service"],
+    [mentions("delete|rm|rb|remove|destroy|purge|stop"), "destroy-service"],
     [mentions(`${LOOKS}|cat|du|stat|read|(?:get|list)-\\S+|$`), undefined],
-    [mentions("deploy|submit|up|cp|rsync"), "publish"],
+    [mentions("deploy|submit|up|cp|copy|sync|rsync"), "publish"],
     [ANY, "destroy-service"],
   ),
-  "kubectl oc": rows(
+  "kubectl oc k kubecolor": rows(
     "-n -o -l -f -c -k --namespace --context --kubeconfig --output --selector --filename",
     [starts("get secrets?(?:/\\S+)?"), "secret", "-o --output"],
     [starts("config view"), "secret", "--raw --flatten"],
@@ -59,13 +59,20 @@ export const clouds: Family = {
       "destroy-service",
     ],
     [starts("(?:run-all |run )?apply"), "publish"],
+    [starts("state pull|output \\S*(?:password|secret|token|key)\\S*"), "secret"],
   ),
-  "pulumi cdk cdktf sam serverless sls sst amplify copilot eb skaffold kamal tilt dokku nomad argocd flux": rows(
-    "-s -C --stack --stage --profile --cwd",
-    [ANY, "secret", "--show-secrets"],
-    [starts("(?:\\S+ )?(?:destroy|remove|rm|delete|terminate|down|stop|uninstall)"), "destroy-service"],
-    [starts("(?:\\S+ )?(?:up|update|deploy|redeploy|publish|push|sync|bootstrap|rollback|run)"), "publish"],
-  ),
+  "pulumi cdk cdktf sam serverless sls sst amplify copilot eb skaffold kamal tilt dokku nomad argocd flux azd zappa kn istioctl colmena":
+    rows(
+      "-s -C --stack --stage --profile --cwd",
+      [ANY, "secret", "--show-secrets"],
+      [starts("(?:\\S+ )?(?:destroy|remove|rm|delete|terminate|down|undeploy|stop|uninstall)"), "destroy-service"],
+      [
+        starts(
+          "(?:\\S+ )?(?:up|update|deploy|redeploy|publish|push|sync|bootstrap|rollback|run|apply|install|provision)",
+        ),
+        "publish",
+      ],
+    ),
   "vercel vc now": rows(
     "--token -t --scope --cwd",
     [starts("env pull"), "secret"],
@@ -89,6 +96,10 @@ export const clouds: Family = {
     [ANY, undefined, "-C --check --syntax-check --list-hosts --list-tasks"],
     [ANY, "publish"],
   ),
+  "dbt forge": (invocation) =>
+    stageOf(invocation) === "prod" || invocation.argv.includes("--broadcast")
+      ? objectTo(invocation, "publish")
+      : undefined,
   "salt puppet chef-client knife": always("publish"),
   "rclone mc restic borg": rows(
     "",

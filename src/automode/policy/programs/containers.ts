@@ -19,7 +19,7 @@ export const containers: Family = {
     [starts(`${GROUP}(?:rm|rmi|remove|prune|down|kill|stop|reset)`), "destroy-service"],
     [ANY, "daemon"],
   ),
-  "kind minikube k3d vagrant multipass limactl colima lxc incus virsh": rows(
+  "kind minikube microk8s k3s k3d vagrant multipass limactl colima lxc incus virsh": rows(
     "",
     [starts("$|(?:\\S+ )?(?:get|list|ls|status|version|validate|info|logs|ip)"), undefined],
     [starts("(?:\\S+ )?(?:delete|destroy|undefine|purge)"), "destroy-service"],

@@ -8,7 +8,8 @@ const formatsDisk: Judge = (invocation) => {
     argv.some((arg) => isAmong(arg, "-l --list print -p --print --help status")) ||
     (program === "wipefs" && argv.length <= 2);
   const disk = argv.find((arg) => arg.startsWith("/dev/"));
-  if (looks) return undefined;
+  const makesImage = program.startsWith("mk") && /\.img$/.test(argv.at(-1) ?? "");
+  if (looks || (makesImage && !disk)) return undefined;
   return disk
     ? block("wipe", `${named(invocation, 0)} erases or repartitions the disk ${disk}.`)
     : objectTo(invocation, "system");
@@ -17,15 +18,18 @@ const formatsDisk: Judge = (invocation) => {
 const unlessFlags = (flags: string): Judge => rows("", [ANY, undefined, flags], [ANY, "system"]);
 
 export const system: Family = {
-  "sudo sudoedit doas pkexec run0 su runuser chroot setcap visudo passwd chpasswd chsh useradd userdel usermod adduser deluser groupadd groupdel gpasswd":
-    (invocation) => objectTo(invocation, "privilege"),
+  "sudo sudoedit doas pkexec run0 su runuser gosu su-exec newgrp chroot setcap visudo passwd chpasswd chsh useradd userdel usermod adduser deluser groupadd groupdel gpasswd":
+    (invocation) =>
+      invocation.argv.length === 2 && isAmong(invocation.argv[1], "--version --help")
+        ? undefined
+        : objectTo(invocation, "privilege"),
   chmod: (invocation) =>
     invocation.argv.slice(1, 3).some((arg) => /^(?:[ugoa]*[+=][rwx]*s[rwx]*|0?[2467][0-7]{3})$/.test(arg))
       ? ask("privilege", "It sets the setuid or setgid bit, so the file would run with its owner's rights.")
       : undefined,
   chown: rows("", [/^(?:root|0)\b/, "privilege"]),
   "mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk sgdisk gdisk cfdisk parted cryptsetup": formatsDisk,
-  "shutdown reboot poweroff halt init telinit umount swapoff swapon modprobe insmod rmmod lvremove vgremove pvremove update-alternatives update-grub grub-install setenforce":
+  "shutdown reboot poweroff halt init telinit umount swapoff swapon modprobe insmod rmmod lvremove vgremove pvremove update-alternatives update-grub grub-install setenforce nixos-rebuild kubeadm":
     always("system"),
   mount: rows("-t", [/./, "system"]),
   "iptables ip6tables": unlessFlags("-L -S --list"),
@@ -55,9 +59,15 @@ export const system: Family = {
     ),
     "system",
   ]),
+  rpm: rows("", [ANY, undefined, "-q"], [ANY, "system", "-i -U -e --install --erase"]),
   dpkg: rows("", [ANY, "system", "-i -r -P --install --remove --purge"]),
   "pacman yay": rows("", [ANY, undefined, "-Q -i"], [ANY, "system", "-R -U -y"], [/./, "system", "-S"]),
-  "gsettings dconf defaults": rows("", [starts("set|write|reset|delete"), "outside-workspace"]),
+  "gsettings dconf defaults xdg-settings": rows("", [starts("set|write|reset|delete"), "outside-workspace"]),
+  "chezmoi yadm home-manager": rows("", [starts("apply|update|switch|checkout|pull"), "startup-file"]),
+  "rustup-init": always("startup-file"),
+  direnv: rows("", [starts("allow|permit|grant"), "startup-file"]),
+  "claude codex gemini": rows("", [starts("(?:config|mcp) (?:set|add|remove)"), "outside-workspace"]),
+  getent: rows("", [starts("g?shadow"), "secret"]),
   "gpg gpg2": rows("", [
     ANY,
     "secret",

@@ -39,8 +39,18 @@ export const starts = (alternatives: string): RegExp =>
 export const mentions = (alternatives: string): RegExp => starts(`(?:\\S+ ){0,3}(?:${alternatives.trim()})`);
 
 export const isRehearsal = (args: Arguments): boolean =>
-  args.has("--help --version --dryrun --noop") ||
+  args.has("--help --dryrun --noop") ||
+  (args.has("--version") && args.operands.length === 0) ||
   (args.has("--dry-run") && !/^(?:none|false)$/.test(args.value("--dry-run") ?? ""));
+
+const STAGE = /^(?:(?:RAILS|RACK|MIX|NODE|APP|FLASK)_ENV|--env(?:ironment)?|--stage|--target)[= ](test|prod)/;
+
+/** Which of an application's environments the command names. A test database is there to be thrown away. */
+export function stageOf({ argv, env }: Invocation): string | undefined {
+  const settings = [...[...env].map((pair) => pair.join("=")), ...argv.map((arg, at) => `${arg} ${argv[at + 1]}`)];
+  const stage = settings.map((setting) => STAGE.exec(setting)?.[1]).findLast(Boolean);
+  return stage === "test" && env.has("DATABASE_URL") ? undefined : stage;
+}
 
 /** The first row that matches decides. `valued` are the program's options that take a value. */
 export const rows =
