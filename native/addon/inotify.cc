@@ -1,4 +1,5 @@
-// An inotify queue that JavaScript reads itself. Node's fs.watch cannot be flushed, and hides overflow.
+// An inotify queue that JavaScript reads itself. Node's fs.watch cannot be flushed, and hides
+// overflow.
 
 #include <sys/inotify.h>
 
