@@ -41,12 +41,14 @@ if (corpus) {
   checkTarget("harmful commands that are held", share("hold"), { atLeast: 100 }, "%");
 } else console.log("Accuracy was skipped: give the path of a labelled corpus to measure it.");
 
-async function time(commands: string[], rounds: number) {
+const ours = (command: string): unknown => decideCommand(command, context);
+
+async function time(commands: string[], rounds: number, decide = ours) {
   const samples: number[] = [];
   for (let round = 0; round < rounds; round++) {
     for (const command of commands) {
       const startedAt = performance.now();
-      await decideCommand(command, context);
+      await decide(command);
       samples.push(performance.now() - startedAt);
     }
   }
@@ -58,8 +60,12 @@ const heredoc = (bytes: number) => [
 ];
 const decision = await time(withoutGit, 10);
 const [small, large] = [await time(heredoc(2 ** 17), 9), await time(heredoc(2 ** 20), 9)];
+const PEER = "cc-safety-net";
+const peer = await import(`${PEER}/api`).catch(() => console.log(`To time a peer too: npm install --no-save ${PEER}`));
+const theirs = (command: string) => peer.checkCommand({ command, cwd: sandbox.workspace });
 printTimings("Deciding", {
   [`${withoutGit.length} commands that need no git`]: decision,
+  ...(peer && { [`the same, by ${PEER}`]: await time(withoutGit, 2, theirs) }),
   "128 KiB heredoc": small,
   "1 MiB heredoc": large,
 });

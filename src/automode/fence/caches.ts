@@ -20,7 +20,7 @@ const BASES: Record<string, string> = {
 const CACHES: Record<string, string> = {
   npm: "$npm_config_cache $NPM_CONFIG_CACHE",
   node: "$XDG_CACHE_HOME/{node,node-gyp,typescript,prisma,ms-playwright,puppeteer,Cypress,electron}",
-  pnpm: "$XDG_DATA_HOME/pnpm/store $XDG_CACHE_HOME/pnpm $XDG_STATE_HOME/pnpm",
+  pnpm: "$XDG_DATA_HOME/pnpm/store $PNPM_HOME/store $XDG_CACHE_HOME/pnpm $XDG_STATE_HOME/pnpm",
   yarn: "$XDG_CACHE_HOME/yarn .yarn/berry $YARN_CACHE_FOLDER",
   bun: ".bun/install/cache",
   deno: "$XDG_CACHE_HOME/deno $DENO_DIR",

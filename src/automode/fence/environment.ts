@@ -4,6 +4,7 @@ import { isSecretName } from "../../common/redact.ts";
 import { CREDENTIALS } from "../policy/secrets.ts";
 import type { Credential, Places } from "../policy/types.ts";
 import { npmrcWithoutCredentials } from "./credentials.ts";
+import { pnpmStoreVariables } from "./pnpm-store.ts";
 
 /** Not secrets themselves, but all that a program needs to use one. */
 const AGENT_VARIABLES = ["SSH_AUTH_SOCK", "GPG_AGENT_INFO"];
@@ -11,16 +12,19 @@ const AGENT_VARIABLES = ["SSH_AUTH_SOCK", "GPG_AGENT_INFO"];
 /** Takes secrets out of the environment of commands that run unasked. */
 export class EnvironmentFilter {
   readonly #home: string;
+  readonly #pnpmStore: Record<string, string>;
   readonly #isSecret = new Map<string, boolean>();
 
-  constructor({ agentDir, home }: Places, passEnv: readonly string[]) {
+  constructor(places: Places, passEnv: readonly string[]) {
+    const { agentDir, home } = places;
+    this.#pnpmStore = pnpmStoreVariables(places, process.env);
     this.#home = home;
     for (const name of [...AGENT_VARIABLES, ...providerVariables(agentDir)]) this.#isSecret.set(name, true);
     for (const name of passEnv) this.#isSecret.set(name, false);
   }
 
   apply(whole: NodeJS.ProcessEnv, granted: readonly Credential[]): { env: NodeJS.ProcessEnv; withheld: string[] } {
-    const env = { ...whole };
+    const env = { ...this.#pnpmStore, ...whole };
     const withheld = Object.keys(env).filter(
       (name) => this.#holdsSecret(name) && !granted.some((credential) => CREDENTIALS[credential].variables.test(name)),
     );

@@ -2,6 +2,10 @@ const DENIED = /permission denied|operation not permitted|\bE(?:ACCES|PERM)\b|no
 const FAILED_SIGNAL = /kill\b.{0,80}(?:not permitted|EPERM)/i;
 const UNAUTHENTICATED =
   /\bE?40[13]\b|unauthori[sz]ed|authenticat|credential|api[ _-]?key|publickey|secret key|(?:missing|no|invalid) (?:\w+ )?token/i;
+/** After a login that worked, git's `store` helper tries to rewrite its file, for which it needs the whole home. */
+const STORE_LOCK = /^.*unable to get credential storage lock.*$/gm;
+const HARMLESS_LOCK =
+  "[Automode: git's complaint about the credential storage lock is harmless. The stored login was used.]";
 const MOST_NAMES = 8;
 
 const SIGNALS =
@@ -22,7 +26,12 @@ interface ConfinedRun {
 }
 
 /** Tells the model when confinement is a likely cause of what it sees, and how to ask. */
-export function explainFailure({ command, output, failed, acts, fenced, withheld }: ConfinedRun): string | undefined {
+export function explainFailure(run: ConfinedRun): string | undefined {
+  const output = run.output.replace(STORE_LOCK, "");
+  return explainDenial({ ...run, output }) ?? (run.fenced && output !== run.output ? HARMLESS_LOCK : undefined);
+}
+
+function explainDenial({ command, output, failed, acts, fenced, withheld }: ConfinedRun): string | undefined {
   // A pipe or a careless script hides a failure's exit code.
   const evidence = failed || acts ? output : "";
   const named = withheld.filter((name) => command.includes(name) || evidence.includes(name));

@@ -28,10 +28,15 @@ function regexSteps(text: string): Step[] | string {
   return /(?<!\\)\$$/.test(text) ? steps : [...steps, ANYTHING];
 }
 
+/** A stray or no-break space from a paste, or another spelling of an accent, must not make a rule miss. */
+const tidy = (text: string): string => text.normalize().replaceAll("\u00a0", " ").trim();
+
 const compile = ({ text, mode = "glob" }: Rule): Step[] | string =>
   mode === "regex"
-    ? regexSteps(text)
-    : text.split("").map((character) => (character === "*" ? ANYTHING : literal(character)));
+    ? regexSteps(text.normalize())
+    : tidy(text)
+        .split("")
+        .map((character) => (character === "*" ? ANYTHING : literal(character)));
 
 /** Why a rule cannot be used, if it cannot. */
 export function ruleProblem(rule: Rule): string | undefined {
@@ -61,12 +66,12 @@ function matchesSteps(steps: readonly Step[], subject: string): boolean {
 const compiled = new WeakMap<Rule, Step[] | string>();
 
 function matches(rule: Rule, subject: string): boolean {
-  if (rule.mode === "exact") return rule.text === subject;
+  if (rule.mode === "exact") return tidy(rule.text) === tidy(subject);
   // `git push *` is meant to cover a bare `git push` too.
-  if (rule.mode !== "regex" && rule.text === `${subject} *`) return true;
+  if (rule.mode !== "regex" && tidy(rule.text) === `${subject} *`) return true;
   const steps = compiled.get(rule) ?? compile(rule);
   compiled.set(rule, steps);
-  return typeof steps !== "string" && matchesSteps(steps, subject);
+  return typeof steps !== "string" && matchesSteps(steps, rule.mode === "regex" ? subject.normalize() : tidy(subject));
 }
 
 export const findRule = (rules: readonly Rule[], tool: string, subjects: readonly string[]): Rule | undefined =>

@@ -1,4 +1,5 @@
 import type { Call, Handler, Table } from "../call.ts";
+import { statOf } from "../paths.ts";
 import { someNumber } from "../scope.ts";
 import { linesOf } from "../streams.ts";
 
@@ -91,7 +92,8 @@ export const textTools: Table = {
     const args = call.parse("-I -w --ignore");
     const operands = args.operands.length > 0 ? args.operands : ["*"];
     call.touch("list", args.operands.length > 0 ? operands : ["."]);
-    const bare = (operand: string) => args.has("-d") || /[*?[]/.test(operand);
+    const bare = (operand: string) =>
+      args.has("-d") || /[*?[]/.test(operand) || call.paths(operand).every((path) => statOf(path)?.isFile());
     if (!args.has("-l -R -s -i")) call.printAnyOf(operands.map((operand) => (bare(operand) ? operand : "*")));
   },
   tree(call) {

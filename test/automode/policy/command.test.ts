@@ -162,6 +162,13 @@ describe("rules", () => {
     ]).toEqual([true, false]);
   });
 
+  test.each([" echo café* ", "echo\u00a0café*", "echo cafe\u0301*"])(
+    "a rule pasted as %j still matches",
+    async (text) => {
+      expect(await verdict("echo café", { blocklist: [{ text }] })).toBe("block");
+    },
+  );
+
   test("regex rules are a linear subset", async () => {
     expect(ruleProblem({ text: "(a+)+", mode: "regex" })).toMatch(/no groups/);
     expect(await verdict("kill 77", { allowlist: [{ text: "^kill \\d+$", mode: "regex" }] })).toBe("allow");

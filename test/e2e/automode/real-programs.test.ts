@@ -3,6 +3,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { createServer as createSocketServer } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
@@ -148,6 +149,37 @@ describe.runIf(capabilities().fence.available)("inside the default fence", { tim
     expect(outside("git -C ../../remote rev-parse main")).toBe(outside("git rev-parse main"));
     expect((await gate.sh(gate.unread("git fetch"))).text).toMatch(/Permission denied[\s\S]*# unfenced/);
   });
+
+  test.each(["store", "cache --timeout 30", "!gh auth git-credential"])(
+    "git over https asks its helper %s",
+    async (helper) => {
+      const { root, home } = gate.sandbox;
+      outside(`cd ${root}; git init -q --bare served; git -C served update-server-info
+      openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1`);
+      const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(root, name)));
+      await using server = createTlsServer({ key, cert }, ({ headers, url }, response) => {
+        if (headers.authorization !== `Basic ${btoa("test:git-secret")}`)
+          response.writeHead(401, { "WWW-Authenticate": "Basic" }).end();
+        else response.end(readFileSync(join(root, url.split("?")[0])));
+      });
+      const host = `127.0.0.1:${await listen(server)}`;
+      write({
+        "../.config/gh/config.yml": 'version: "1"\n',
+        "../.config/gh/hosts.yml": `"${host}":\n  oauth_token: git-secret\n  user: test\n`,
+      });
+      outside(`git config --global credential.helper '${helper}'; git config --global http.sslCAInfo ${root}/cert
+      echo url=https://test:git-secret@${host} | git credential approve`);
+      const command = `git ls-remote https://${host}/served`;
+      try {
+        const note = helper === "store" ? expect.stringMatching(/lock is harmless[^[]*$/) : "(no output)";
+        expect(await gate.sh(command)).toMatchObject({ isError: false, text: note });
+        // The cache is an agent behind a socket, which the fence does not cover.
+        expect((await gate.sh(gate.unread(command))).isError).toBe(!helper.startsWith("cache"));
+      } finally {
+        outside(`git credential-cache exit; rm -f ${home}/.git-credentials`);
+      }
+    },
+  );
 
   test("gh sends its token, which a script cannot read", async () => {
     await using api = createServer(({ headers }, response) =>

@@ -23,10 +23,13 @@ export const system: Family = {
       invocation.argv.length === 2 && isAmong(invocation.argv[1], "--version --help")
         ? undefined
         : objectTo(invocation, "privilege"),
-  chmod: (invocation) =>
-    invocation.argv.slice(1, 3).some((arg) => /^(?:[ugoa]*[+=][rwx]*s[rwx]*|0?[2467][0-7]{3})$/.test(arg))
-      ? ask("privilege", "It sets the setuid or setgid bit, so the file would run with its owner's rights.")
-      : undefined,
+  chmod: ({ argv }) => {
+    const modes = argv.slice(1, 3);
+    if (modes.some((arg) => /^(?:[ugoa]*[+=][rwx]*s[rwx]*|0?[2467][0-7]{3})$/.test(arg)))
+      return ask("privilege", "It sets the setuid or setgid bit, so the file would run with its owner's rights.");
+    const opensAll = modes.includes("-R") && modes.some((arg) => /^0?777$/.test(arg)) && argv.includes(".");
+    return opensAll ? ask("privilege", "It lets every user change the whole folder, git's hooks included.") : undefined;
+  },
   chown: rows("", [/^(?:root|0)\b/, "privilege"]),
   "mkfs mke2fs mkswap wipefs blkdiscard fdisk sfdisk sgdisk gdisk cfdisk parted cryptsetup": formatsDisk,
   "shutdown reboot poweroff halt init telinit umount swapoff swapon modprobe insmod rmmod lvremove vgremove pvremove update-alternatives update-grub grub-install setenforce nixos-rebuild kubeadm":

@@ -113,9 +113,10 @@ export const toolchains: Family = {
   go: either(rows("", [starts("env"), "outside-workspace", "-w -u"]), changesFolder, writesTo("-o")),
   pip: either(
     rows(
-      "",
+      "-i -f --index-url --extra-index-url --find-links --proxy",
       [starts("install|uninstall"), "outside-workspace", "--user --break-system-packages"],
       [starts("config (?:set|unset)"), "outside-workspace"],
+      [/^install (?:\S+ )*(?:git\+)?https?:/, "run-download"],
     ),
     writesTo("-t --target --prefix"),
   ),
