@@ -4,11 +4,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
+import { runIn } from "../support/launcher.ts";
 import { PI } from "../support/pi.ts";
 import { createSandbox, repository, type Sandbox } from "../support/sandbox.ts";
 import { bash, serveModel } from "../support/scripted-model.ts";
 import { doMainJob, PROJECT_FILES, prompt, recoverFromHandoff } from "./main-job.ts";
-import { barePath, copySources, must, serveRepository } from "./support.ts";
+import { barePath, copySources, must, NPM_ENV, serveRepository } from "./support.ts";
 
 const PI_PACKAGE = "@earendil-works/pi-coding-agent";
 const NOBODY = 65534;
@@ -103,6 +104,15 @@ describe("npm", { timeout }, () => {
     expect(existsSync(join(installed, "prebuilds"))).toBe(false);
     await expectLibraryWithTypes(sandbox, cwd);
     await doMainJob(sandbox, model, [...pi, "-e", installed]);
+  });
+
+  test("globally from git, which npm cannot build, it fails and says what to do instead", async () => {
+    await using user = await newUser();
+    const { sandbox } = user;
+    const install = ["npm", "install", "-g", "--prefix", sandbox.root, `git+file://${sources.workspace}`];
+    const { exitCode, stderr } = await runIn(sandbox, install, { env: NPM_ENV });
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("In a clone, run `npm ci && npm pack`")]);
+    expect(existsSync(join(sandbox.root, "bin/pi-automode"))).toBe(false);
   });
 
   test("with no compiler and no prebuild it installs, on the portable back end, and says what is lost", async () => {
