@@ -8,9 +8,10 @@ exports.requireNode = (program) => {
   process.exit(1);
 };
 
-/** Not in Node's default place, the temporary folder: a fenced command could leave code there for the operator to run. */
+const { HOME, XDG_STATE_HOME } = process.env;
+/** Not Node's default, the temporary folder: a fenced command could leave code there for the operator to run. */
+const CACHE = `${XDG_STATE_HOME || `${HOME}/.local/state`}/pi-tether/compile-cache`;
+
 exports.cacheCompiledCode = () => {
-  const { HOME, XDG_STATE_HOME } = process.env;
-  const state = XDG_STATE_HOME || `${HOME}/.local/state`;
-  if (state.startsWith("/")) require("node:module").enableCompileCache(`${state}/pi-tether/compile-cache`);
+  if (CACHE.startsWith("/")) require("node:module").enableCompileCache(CACHE);
 };

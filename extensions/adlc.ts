@@ -1,6 +1,6 @@
 // Holds the agent to the active ticket: frozen rails, scope and evidence. See docs/adlc-enforcement.md.
+import { createRequire } from "node:module";
 import * as piModule from "@earendil-works/pi-coding-agent";
-import { adlc } from "../dist/adlc.js";
-import { firstCopyOnly } from "../dist/host.js";
 
-export default (pi: piModule.ExtensionAPI): void => adlc(firstCopyOnly(pi, "adlc"), piModule);
+export default (pi: piModule.ExtensionAPI): Promise<void> =>
+  createRequire(import.meta.url)("../dist/extensions.cjs").adlc(pi, piModule);

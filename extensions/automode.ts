@@ -1,10 +1,10 @@
 // Judges every tool call, fences what runs unasked, and adds /automode. See docs/automode.md.
+import { createRequire } from "node:module";
 import * as piModule from "@earendil-works/pi-coding-agent";
 
 export default async (pi: piModule.ExtensionAPI): Promise<void> => {
   try {
-    const { firstCopyOnly } = await import("../dist/host.js");
-    (await import("../dist/automode.js")).automode(firstCopyOnly(pi, "automode"), piModule);
+    await createRequire(import.meta.url)("../dist/extensions.cjs").automode(pi, piModule);
   } catch (error) {
     // After a failed /reload Pi would carry on without a gate.
     const reason = `Automode blocks every call, because it could not be loaded: ${error}`;

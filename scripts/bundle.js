@@ -8,8 +8,9 @@ import { build } from "esbuild";
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 
 // src/index.ts is dist/index.js, src/x/index.ts is dist/x.js, and src/x/cli.ts is dist/x-cli.cjs.
+// What Pi loads, src/extensions.ts, is built like a program.
 const modules = { index: "src/index.ts" };
-const programs = {};
+const programs = { extensions: "src/extensions.ts" };
 for (const folder of readdirSync(join(root, "src"), { withFileTypes: true }).filter((entry) => entry.isDirectory())) {
   const files = readdirSync(join(root, "src", folder.name));
   if (files.includes("index.ts")) modules[folder.name] = `src/${folder.name}/index.ts`;
@@ -37,6 +38,8 @@ const [{ metafile }] = await Promise.all([
     format: "cjs",
     outExtension: { ".js": ".cjs" },
     minify: true,
+    lineLimit: 200,
+    supported: { "dynamic-import": false },
     external: [...common.external, "@babel/parser", "markdown-it"],
     define: { "import.meta.url": "__filename" },
   }),

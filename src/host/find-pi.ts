@@ -1,7 +1,6 @@
 import { realpathSync } from "node:fs";
-import { findPackageJSON } from "node:module";
+import { createRequire, findPackageJSON } from "node:module";
 import { dirname, isAbsolute, join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { attempt, commandsOnPath, readText } from "../common/files.ts";
 import { visibleLine } from "../common/text.ts";
 import type { PiModule } from "./pi.ts";
@@ -36,8 +35,8 @@ export async function findPi(env: NodeJS.ProcessEnv = process.env): Promise<Inst
 }
 
 /** The bundle beside Pi's program has the exports of its SDK entry, and loads in a third of the time. */
-export function loadPi({ cli }: InstalledPi): Promise<PiModule> {
-  return import(pathToFileURL(join(dirname(cli), "index.js")).href);
+export function loadPi({ cli }: InstalledPi): PiModule {
+  return createRequire(cli)("./index.js");
 }
 
 function packageHolding(file: string | undefined): InstalledPi | undefined {

@@ -9,7 +9,7 @@ import { type LaunchOptions, Verifier } from "./verifier.ts";
 export async function launch(args: readonly string[], options: LaunchOptions = {}): Promise<void> {
   const { rest } = takeAgentDir(args);
   refuseSubcommand(rest);
-  const piModule = await loadPi(await findPi());
+  const piModule = loadPi(await findPi());
   const flags = piModule.parseArgs(rest);
   const tools = planTools(flags);
   const extensionFactories = new Verifier(piModule, tools, options).extensions((pi) => {

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, statSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
@@ -151,4 +151,24 @@ test("--check does not drop a prompt in silence", async () => {
   using sandbox = createSandbox();
   const { exitCode, stderr } = await runLauncher(sandbox, ["--check", "the tests"]);
   expect([exitCode, stderr]).toEqual([1, 'pi-automode: --check takes no prompt or file, and was given "the tests".']);
+});
+
+test("kept code is not used once the file has changed, even to one of the same length, or when it is damaged", async () => {
+  using sandbox = createSandbox({ git: false });
+  const [loader, cache] = [join(repository, "bin/require-compiled.js"), sandbox.path("cache")];
+  const load = `console.log(require(${JSON.stringify(loader)})(process.argv[1])())`;
+  const run = async () =>
+    (
+      await runIn(sandbox, [process.execPath, "-e", load, sandbox.path("a.cjs")], {
+        env: { NODE_COMPILE_CACHE: cache },
+      })
+    ).stdout;
+  for (const word of ["one", "two"]) {
+    sandbox.write("a.cjs", `module.exports = () => "${word}";`);
+    expect([await run(), await run()]).toEqual([word, word]);
+  }
+  const kept = join(cache, readdirSync(cache)[0], "launcher");
+  const { size } = statSync(kept);
+  truncateSync(kept, size - 100);
+  expect([await run(), statSync(kept).size]).toEqual(["two", size]);
 });

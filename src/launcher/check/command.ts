@@ -23,7 +23,7 @@ export async function check(args: string[]): Promise<void> {
 async function investigate(args: string[]): Promise<Findings> {
   const { agentDir, rest } = takeAgentDir(args);
   const pi = await findPi();
-  const piModule = await loadPi(pi);
+  const piModule = loadPi(pi);
   const flags = piModule.parseArgs(rest);
   const mistake =
     flags.diagnostics[0]?.message ?? [...flags.unknownFlags.keys()].map((name) => `Unknown option: --${name}`)[0];

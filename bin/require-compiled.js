@@ -1,0 +1,45 @@
+// Node's compile cache holds only a file's top level, and compiling the rest on first call is half of what we add to Pi's start.
+const { readFileSync, renameSync, statSync, writeFileSync } = require("node:fs");
+const { createRequire, getCompileCacheDir, wrap } = require("node:module");
+const { Script } = require("node:vm");
+
+/** Like `require`, but where the compile cache is on, every function of the file is kept there. */
+module.exports = function requireCompiled(filename) {
+  const folder = getCompileCacheDir();
+  if (!folder) return require(filename);
+  // V8 takes any source of the right length for the one that it compiled.
+  const { ino, ctimeMs } = statSync(filename);
+  const stamp = Buffer.from(`${ino} ${ctimeMs}\n`);
+  const source = wrap(readFileSync(filename, "utf8"));
+  const cache = `${folder}/launcher`;
+  const script = restore(source, filename, cache, stamp) ?? compile(source, filename, cache, stamp);
+  const loaded = { exports: {} };
+  script.runInThisContext()(loaded.exports, createRequire(filename), loaded, filename);
+  return loaded.exports;
+};
+
+function restore(source, filename, cache, stamp) {
+  try {
+    const saved = readFileSync(cache);
+    if (!stamp.equals(saved.subarray(0, stamp.length))) return undefined;
+    const script = new Script(source, { filename, cachedData: saved.subarray(stamp.length) });
+    return script.cachedDataRejected ? undefined : script;
+  } catch {
+    return undefined;
+  }
+}
+
+function compile(source, filename, cache, stamp) {
+  const { setFlagsFromString } = require("node:v8");
+  setFlagsFromString("--no-lazy");
+  // With another offset, or V8 would hand back what `restore` has just compiled lazily.
+  const script = new Script(source, { filename, columnOffset: 1 });
+  setFlagsFromString("--lazy");
+  try {
+    writeFileSync(`${cache}.${process.pid}`, Buffer.concat([stamp, script.createCachedData()]), { flush: true });
+    renameSync(`${cache}.${process.pid}`, cache);
+  } catch {
+    // Only the next start is slower.
+  }
+  return script;
+}

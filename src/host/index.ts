@@ -1,2 +1,0 @@
-export { firstCopyOnly } from "./first-copy.ts";
-export { superviseBash } from "./supervise-bash.ts";
