@@ -31,7 +31,14 @@ export class Saver {
     this.#repositories = repositories;
   }
 
-  forget(path: string): void {
+  /** For what has no content of its own. A command can open a folder that its owner has closed, and we may not. */
+  passOver(path: string, entry: Entry | undefined): void {
+    this.#forget(path);
+    const isClosed = entry?.type === "folder" && (entry.mode & 0o500) !== 0o500 && process.getuid?.() !== 0;
+    if (isClosed) this.unsaved.set(path, "a folder cannot be read");
+  }
+
+  #forget(path: string): void {
     this.#copiedBytes -= this.#copied.get(path) ?? 0;
     this.#copied.delete(path);
     this.unsaved.delete(path);
@@ -39,7 +46,7 @@ export class Saver {
 
   /** Fills in each entry's `hash`, if it has none yet, and `held`. */
   *save(files: [string, Entry][]): Steps {
-    for (const [path] of files) this.forget(path);
+    for (const [path] of files) this.#forget(path);
     const toCopy: [string, Entry][] = [];
     const linked: [string, Entry][] = [];
     for (const file of files) {

@@ -224,7 +224,7 @@ export class Tracker {
       const untouched = now && isUntouched(hint, now);
       if (untouched && !isFirst && !run.saver.unsaved.has(path)) seen.delete(path);
       else if (now?.type === "file") files.push([path, untouched ? Object.assign(now, { hash: hint.hash }) : now]);
-      else run.saver.forget(path);
+      else run.saver.passOver(path, now);
       yield;
     }
     yield* run.saver.save(files);

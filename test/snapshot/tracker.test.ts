@@ -217,3 +217,14 @@ test("points and marks outlast the move to a new archive", async () => {
   await restoreAll(second.point);
   expect([box.read("a"), box.read("draft"), box.git("fsck")]).toEqual(["a", "other\n", ""]);
 });
+
+test("says so while a folder is closed to its owner", async () => {
+  using box = createSandbox({ files: { "shut/a": "a" } });
+  const user = vi.spyOn(process, "getuid").mockReturnValue(1000);
+  onTestFinished(() => user.mockRestore());
+  const { tracker, sh } = track(box);
+  sh("chmod 0 shut");
+  expect((await tracker.savePoint("test")).problem).toBe("a folder cannot be read (shut)");
+  sh("chmod 755 shut");
+  expect((await tracker.savePoint("test")).problem).toBeUndefined();
+});
