@@ -24,6 +24,7 @@ export class Saver {
   readonly #repositories: Repositories;
   readonly #copied = new Map<string, number>();
   #copiedBytes = 0;
+  #gone = new Set<string>();
 
   constructor(root: string, archive: Archive, repositories: Repositories) {
     this.#root = root;
@@ -44,8 +45,9 @@ export class Saver {
     this.unsaved.delete(path);
   }
 
-  /** Fills in each entry's `hash`, if it has none yet, and `held`. */
-  *save(files: [string, Entry][]): Steps {
+  /** Fills in each entry's `hash`, if it has none yet, and `held`. Returns the files that have gone meanwhile. */
+  *save(files: [string, Entry][]): Steps<Set<string>> {
+    this.#gone = new Set();
     for (const [path] of files) this.#forget(path);
     const toCopy: [string, Entry][] = [];
     const linked: [string, Entry][] = [];
@@ -63,6 +65,7 @@ export class Saver {
       yield;
     }
     yield* this.#copySpares(linked);
+    return this.#gone;
   }
 
   *#saveWithoutCopy(path: string, entry: Entry): Steps {
@@ -106,6 +109,8 @@ export class Saver {
       yield* steps;
     } catch (error) {
       if (errorCode(error) === "ABORT_ERR") throw error;
+      const { path: subject } = error as NodeJS.ErrnoException;
+      if (errorCode(error) === "ENOENT" && subject === absolute(this.#root, path)) return void this.#gone.add(path);
       this.unsaved.set(path, errorCode(error) === "ENOSPC" ? "the disk is full" : messageOf(error));
     }
   }

@@ -227,7 +227,7 @@ export class Tracker {
       else run.saver.passOver(path, now);
       yield;
     }
-    yield* run.saver.save(files);
+    for (const path of yield* run.saver.save(files)) seen.set(path, undefined);
     const changes: Change[] = [];
     for (const [path, after] of seen) {
       const before = this.#entries.get(path);

@@ -4,6 +4,7 @@ import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { isGitPath } from "../../src/snapshot/git-files.ts";
 import { listPoints } from "../../src/snapshot/journal.ts";
 import { compareWithPoint, restore } from "../../src/snapshot/restore.ts";
+import { Saver } from "../../src/snapshot/saver.ts";
 import { trackWorktree } from "../../src/snapshot/tracker.ts";
 import { Watcher } from "../../src/snapshot/watcher.ts";
 import { seededRandom } from "../support/random.ts";
@@ -227,4 +228,19 @@ test("says so while a folder is closed to its owner", async () => {
   expect((await tracker.savePoint("test")).problem).toBe("a folder cannot be read (shut)");
   sh("chmod 755 shut");
   expect((await tracker.savePoint("test")).problem).toBeUndefined();
+});
+
+test("a file that goes between the listing and the copy is no obstacle", async () => {
+  using box = createSandbox({ files: { a: "a" } });
+  const { tracker, sh } = track(box);
+  const mark = await tracker.mark();
+  sh("echo passing >lock");
+  const { save } = Saver.prototype;
+  const late = vi.spyOn(Saver.prototype, "save").mockImplementationOnce(function (files) {
+    sh("rm lock");
+    return save.call(this, files);
+  });
+  onTestFinished(() => late.mockRestore());
+  expect((await tracker.savePoint("test")).problem).toBeUndefined();
+  expect(await tracker.changesSince(mark)).toEqual([]);
 });

@@ -8,6 +8,7 @@ const TOOLS_OWN =
 /** People use these names for their own work too. */
 const LIKELY_FOLDER = /^(?:(?!src\/)[^/]+\/)*(?:build|target|out|obj|coverage)\//;
 const LIKELY_FILE = /\.(?:o|a|so|d|obj|class|py[co]|tsbuildinfo|log|tmp|pid|swp|aux|toc|gcda|gcno|coverage)$/;
+const OUR_LOCK = /(?:^|\/)\.adlc\/.*\.lock(?:\/|$)/;
 const ELF = "\x7fELF";
 
 /** Tells what builds clear out as a matter of course, since not every project ignores it. It is saved all the same. */
@@ -38,7 +39,7 @@ export class BuildOutput {
   /** Whether a file that this command has removed or emptied was only output. */
   async includes(path: string, before: Entry, command: string): Promise<boolean> {
     if (this.#authored.has(path)) return false;
-    if (TOOLS_OWN.test(path) || this.#isFrom(command, path, before)) return true;
+    if (TOOLS_OWN.test(path) || OUR_LOCK.test(path) || this.#isFrom(command, path, before)) return true;
     if (this.#tracker.tracks(path)) return false;
     if (LIKELY_FOLDER.test(path) || LIKELY_FILE.test(path)) return true;
     if (before.type !== "file" || !(before.mode & 0o100)) return false;
