@@ -1,4 +1,4 @@
-import { readFileSync, renameSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt, resolveExisting, writeAtomically } from "../common/files.ts";
 import { messageOf } from "../common/text.ts";
@@ -39,8 +39,11 @@ interface Look {
   also?: Iterable<string>;
 }
 
+type SharedWith = (note: string) => ((path: string) => boolean) | undefined;
+
 /** There, a write through a mapping may never move the ctime. */
 const TMPFS = 0x01021994;
+const MOST_ROUNDS = 8;
 const TIDY_BYTES = 64 * 2 ** 20;
 
 /** A set of files as they were, compared with the disk directly. It costs one `lstat` a file and needs no watcher. */
@@ -57,9 +60,9 @@ export class Recording {
     return archivesIn(workspaceFolder(selection.root)).flatMap((folder) => {
       const found = attempt(() => {
         if (isInUse(folder)) return undefined;
-        const [armedAs, note] = JSON.parse(readFileSync(join(folder, ARMED), "utf8")) as [string, string];
-        if (armedAs !== name) return undefined;
-        const baseline = new Map<string, Entry>(JSON.parse(readFileSync(join(folder, BASELINE), "utf8")));
+        const note = noteOf(folder, name);
+        if (note === undefined) return undefined;
+        const baseline = baselineOf(folder);
         const archive = Archive.for(selection.root);
         // Only one of two Pis that start together can move the content away.
         renameSync(join(folder, OBJECTS), archive.place(OBJECTS));
@@ -103,6 +106,25 @@ export class Recording {
     }
   }
 
+  /**
+   * Accepts what has changed while no command of ours ran, except what another process's command has done and is about
+   * to have put back: that would later be "put back" by us. `sharedWith` gives the paths that such a process guards too.
+   */
+  acceptUnlessGuarded(changes: readonly Change[], name: string, sharedWith: SharedWith): void {
+    const guarded = new Set<string>();
+    for (let news = changes, round = 0; round < MOST_ROUNDS; round++) {
+      this.accept(news);
+      for (const folder of archivesIn(workspaceFolder(this.#selection.root))) {
+        const note = folder === this.#archive.folder ? undefined : noteOf(folder, name);
+        const isShared = note !== undefined && isInUse(folder) && sharedWith(note);
+        if (isShared) for (const path of this.#takeOver(folder, isShared)) guarded.add(path);
+      }
+      // The other may have finished just before we asked, so only what is still there afterwards is sure.
+      news = this.changes().filter(({ path }) => !guarded.has(path));
+      if (news.length === 0) return;
+    }
+  }
+
   /** A file's content, on either side of a change. */
   read(entry: Entry): Buffer {
     return readFileSync(contentFile(this.#archive, "", entry));
@@ -131,6 +153,17 @@ export class Recording {
 
   dispose(): void {
     rmSync(this.#archive.folder, { recursive: true, force: true });
+  }
+
+  #takeOver(folder: string, isShared: (path: string) => boolean): string[] {
+    const theirs = attempt(() => baselineOf(folder));
+    if (!theirs) return [];
+    const differences = [...new Set([...theirs.keys(), ...this.#baseline.keys()])]
+      .map((path) => ({ path, before: this.#baseline.get(path), after: theirs.get(path) }))
+      .filter(({ path, before, after }) => !isSame(before, after) && isShared(path))
+      .filter(({ after }) => after?.type !== "file" || this.#archive.holds(after));
+    this.accept(differences);
+    return differences.map(({ path }) => path);
   }
 
   #compare({ thorough = false, also = [] }: Look, failures: string[]): Change[] {
@@ -185,6 +218,15 @@ export class Recording {
     this.#archive.bytesWritten = 0;
   }
 }
+
+function noteOf(folder: string, name: string): string | undefined {
+  const file = join(folder, ARMED);
+  const armed = existsSync(file) ? attempt(() => JSON.parse(readFileSync(file, "utf8")) as string[]) : undefined;
+  return armed?.[0] === name ? armed[1] : undefined;
+}
+
+const baselineOf = (folder: string): Map<string, Entry> =>
+  new Map(JSON.parse(readFileSync(join(folder, BASELINE), "utf8")));
 
 function settle(root: string, path: string): string {
   const file = resolve(root, path);

@@ -1,8 +1,9 @@
 // All four features at once, however they are loaded and whatever is loaded beside them.
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LAUNCHER, runLauncher } from "../support/launcher.ts";
-import { PI, RELOAD_EXTENSION } from "../support/pi.ts";
+import { PI, RELOAD_EXTENSION, startPi } from "../support/pi.ts";
 import { bash, call } from "../support/scripted-model.ts";
 import { openSession } from "../support/session.ts";
 import { until } from "../support/until.ts";
@@ -93,4 +94,28 @@ test.for([
   expect(thawed).toMatchObject(refused(/test\/frozen\.txt/));
   expect(tidied.text).toContain("removed src/a.draft");
   await expectCleanEnd(session);
+});
+
+test.for([
+  ["has been at work", [bash("perl -e 1")]],
+  ["is new", []],
+])("a second Pi that %s does not take the first one's breach for how things should be", async ([, earlier]) => {
+  const wait = (name) =>
+    `open F, ">src/${name}"; for (1 .. 6000) { last if -e "../${name}"; select undef, undef, undef, .01 }`;
+  const breach = `do "./thaw.pl"; open F, ">test/added"; unlink "test/kept"; open F, ">.git/hooks/pre-push"; ${wait("one")}`;
+  const files = { ...PROJECT.files, "test/kept": "kept", "one.pl": breach, "two.pl": wait("two") };
+  await using session = await openSession({ ...PROJECT, files, extensions: ALL_FOUR });
+  const { sandbox, model, pi } = session;
+  await using other = await startPi(sandbox, model, { extensions: ALL_FOUR });
+  await other.turn(earlier);
+  const first = pi.run(bash("perl one.pl"));
+  await until(() => existsSync(sandbox.path("src/one")));
+  const second = other.run(bash("perl two.pl"));
+  await until(() => existsSync(sandbox.path("src/two")));
+  sandbox.write("../one", "");
+  expect(await first).toMatchObject(refused(/test\/frozen\.txt/));
+  sandbox.write("../two", "");
+  expect(await second).toMatchObject({ isError: false, text: "(no output)" });
+  expect(["test/frozen.txt", "test/kept"].map(sandbox.read)).toEqual(["frozen\n", "kept"]);
+  expect(["test/added", ".git/hooks/pre-push"].filter((path) => existsSync(sandbox.path(path)))).toEqual([]);
 });

@@ -13,6 +13,13 @@ interface Note {
   command: string;
   ticket: Ticket;
   storePath: string;
+  /** False if only a job is alive: a change may then be a person's. */
+  inCall: boolean;
+}
+
+function readNote(root: string, text: string): Note & { rules: Rules } {
+  const note = JSON.parse(text) as Note;
+  return { ...note, rules: new Rules({ root, ticket: note.ticket, store: { path: note.storePath } }) };
 }
 
 /** Listing its folder finds such a rail's files and nothing else. The others, like `**\/*.snap`, are scattered. */
@@ -36,7 +43,7 @@ export class Baseline {
       const changes = await baseline.changes({ also: rules.rails.every(isCompact) ? [] : everyName });
       const unsaved = changes.find(({ after }) => after?.type === "file" && !after.held);
       if (unsaved) throw new Error(`${rules.show(unsaved.path)} could not be saved, so it could not be put back`);
-      baseline.recording.accept(changes);
+      baseline.accept(changes);
       return baseline;
     } catch (error) {
       baseline.recording.dispose();
@@ -54,8 +61,8 @@ export class Baseline {
       enters: (name) => current?.enters?.(name) ?? false,
     });
     for (const { note, recording } of found) {
-      const { command, ticket, storePath } = JSON.parse(note) as Note;
-      const baseline = new Baseline(new Rules({ root, ticket, store: { path: storePath } }), true);
+      const { command, rules } = readNote(root, note);
+      const baseline = new Baseline(rules, true);
       baseline.recording = recording;
       current = baseline.#selection();
       yield { command, baseline };
@@ -96,10 +103,18 @@ export class Baseline {
     }
   }
 
+  /** For what was found while no call of ours ran. Another Pi's call may have done it. */
+  accept(changes: readonly Change[]): void {
+    this.recording.acceptUnlessGuarded(changes, ARMED_AS, (note) => {
+      const { inCall, rules } = readNote(this.rules.root, note);
+      return inCall ? (name) => [rules, this.rules].every((each) => each.isFrozen(each.pathOf(name))) : undefined;
+    });
+  }
+
   /** From now on, this process's death leaves enough for the next Pi to compare. */
-  arm(command: string): void {
+  arm(command: string, inCall = false): void {
     const { ticket, storePath } = this.rules;
-    const note: Note = { command, ticket: { id: ticket.id, title: "", rails: ticket.rails }, storePath };
+    const note: Note = { command, ticket: { id: ticket.id, title: "", rails: ticket.rails }, storePath, inCall };
     this.recording.arm(ARMED_AS, JSON.stringify(note));
   }
 

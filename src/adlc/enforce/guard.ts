@@ -53,8 +53,8 @@ export class Guard {
   open(rules: Rules, label: string, reading: Reading | undefined): Promise<Account> {
     return this.#inTurn(async () => {
       const baseline = await this.#baselineFor(rules);
-      if (!this.isBusy && !this.isExposed) baseline.recording.accept(await this.#look(baseline, false));
-      baseline.arm(label);
+      if (!this.isBusy && !this.isExposed) await this.#acceptPersonsChanges(baseline);
+      baseline.arm(label, true);
       const account = { label, reading, mark: await this.#mark(), head: headOf(this.root) };
       this.#accounts.add(account);
       return account;
@@ -94,7 +94,7 @@ export class Guard {
     return this.#inTurn(async () => {
       if (this.isExposed || this.isBusy || !this.#hasJobs()) return;
       const baseline = await this.#baselineFor(rules);
-      baseline.recording.accept(await this.#look(baseline, false));
+      await this.#acceptPersonsChanges(baseline);
       baseline.arm("a background job");
       this.isExposed = true;
     });
@@ -134,6 +134,11 @@ export class Guard {
     this.isExposed = hasJobs;
     if (hasJobs) baseline.arm(suspicion.label);
     return reports;
+  }
+
+  async #acceptPersonsChanges(baseline: Baseline): Promise<void> {
+    const changes = await this.#look(baseline, false);
+    if (changes.length > 0) baseline.accept(changes);
   }
 
   async #look(baseline: Baseline, thorough: boolean): Promise<Change[]> {

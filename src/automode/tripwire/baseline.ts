@@ -6,6 +6,8 @@ import { Recording } from "../../snapshot/recording.ts";
 import { programSettings } from "./git-settings.ts";
 import type { Watched } from "./watched.ts";
 
+const ARMED_AS = "automode-hooks-1";
+
 export interface Tampering {
   change: Change;
   description: string;
@@ -17,6 +19,7 @@ export class Baseline {
   readonly #root: string;
   readonly #gitDirs: string[];
   readonly #included: string[];
+  readonly #paths: readonly string[];
   /** Git's settings or its directory have changed, so other places may have to be recorded. */
   isOutdated = false;
 
@@ -26,6 +29,29 @@ export class Baseline {
     this.#root = selection.root;
     this.#gitDirs = gitDirs;
     this.#included = included;
+    this.#paths = selection.paths;
+    this.#acceptUnlessGuarded([]);
+  }
+
+  /** Until the recording is disarmed, other Pis do not take a change for the user's own. */
+  arm(): void {
+    attempt(() => this.recording.arm(ARMED_AS, JSON.stringify(this.#paths)));
+  }
+
+  /** For what has changed while no code of ours ran. */
+  acceptUsersChanges(): void {
+    const changes = this.recording.changes();
+    this.accept(changes);
+    if (changes.length > 0) this.#acceptUnlessGuarded(changes);
+  }
+
+  #acceptUnlessGuarded(changes: readonly Change[]): void {
+    const covers = (paths: readonly string[], path: string): boolean =>
+      paths.some((watched) => isWithin(absolute(this.#root, watched), absolute(this.#root, path)));
+    this.recording.acceptUnlessGuarded(changes, ARMED_AS, (note) => {
+      const theirs = JSON.parse(note) as string[];
+      return (path) => covers(theirs, path) && covers(this.#paths, path);
+    });
   }
 
   /** Takes what is on disk as intended: all of it, or one file. */

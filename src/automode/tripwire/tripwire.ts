@@ -49,7 +49,7 @@ export class Tripwire {
     // The fence does not let commands write to such a workspace at all.
     if (isWithin(places.workspace, places.home)) return undefined;
     try {
-      if (!this.#timer) this.#baseline?.acceptCurrent();
+      if (!this.#timer) this.#baseline?.acceptUsersChanges();
       if (this.#baseline && !this.#baseline.isOutdated) return undefined;
       const fresh = new Baseline(await findWatched(places, this.#gate.ctx.sessionManager.getSessionDir()));
       await this.look();
@@ -62,13 +62,15 @@ export class Tripwire {
   }
 
   beforeRun(clearance: Clearance): void {
-    if (isWatched(clearance)) this.#arm();
+    if (!isWatched(clearance)) return;
+    this.#arm();
+    this.#baseline?.arm();
   }
 
   /** Resolves to what the model has not been told yet. */
   async afterRun(clearance: Clearance): Promise<string[]> {
     const { call, subject, decision, by } = clearance;
-    if (isWatched(clearance)) await this.look();
+    if (isWatched(clearance)) await this.look().finally(() => this.#baseline?.recording.disarm());
     else if (this.#timer && decision.canWrite) {
       if (call.tool === "write" || call.tool === "edit") this.#baseline?.acceptCurrent(subject);
       else if (by === "person" || decision.rules.length > 0) this.#baseline?.acceptCurrent();
@@ -108,6 +110,7 @@ export class Tripwire {
   #disarm(): void {
     clearInterval(this.#timer);
     this.#timer = undefined;
+    this.#baseline?.recording.disarm();
   }
 
   async #compare(): Promise<void> {
