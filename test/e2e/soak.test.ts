@@ -1,0 +1,173 @@
+// The whole product under strain: a long, interrupted session, and several Pis in one repository.
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { attempt } from "../../src/common/files.ts";
+import { LAUNCHER } from "../support/launcher.ts";
+import { RELOAD_EXTENSION, startPi } from "../support/pi.ts";
+import { seededRandom } from "../support/random.ts";
+import { createSandbox } from "../support/sandbox.ts";
+import { bash, call, serveModel } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
+import { ALL_FOUR, expectWholeStores, PROJECT, processesIn } from "../support/whole-product.ts";
+
+const HELPERS = [RELOAD_EXTENSION, join(import.meta.dirname, "../support/probe-extension.ts")];
+const STOCK = { extensions: [...ALL_FOUR, ...HELPERS] };
+const LAUNCHED = { program: LAUNCHER };
+const CALLS_PER_TURN = 16;
+
+/** Calls, each with whether it must fail and what it must say. */
+function someWork(random, name, serial) {
+  const file = `src/${name}-${random.below(8)}.txt`;
+  const write = (path) => [call("write", { path, content: `${name} ${serial}\n` }), false, /wrote/];
+  const edit = call("edit", { path: file, edits: [{ oldText: name, newText: "edited" }] });
+  const routine = [
+    [[call("read", { path: "src/app.txt" }), false, /^app/]],
+    [write(file), [edit, false, /replaced/]],
+    [[bash("grep -c app src/app.txt"), false, /^1/]],
+    [[bash(`echo ${serial} | tee ${file}`), false, /^\d/]],
+    [[bash("git log -1 --format=%s"), false, /^Start/]],
+    [[bash("perl -e 'print 6 * 7'"), false, /^42/]],
+  ];
+  const eventful = [
+    [[bash("sleep 0.2 & echo started"), false, /^started/]],
+    [[bash("setsid -f sleep 0.1; echo started"), false, /^started/]],
+    [[bash("sleep 90", 0.02), true, /timed out/]],
+    [[bash("git push --force"), true, /Automode/]],
+    [[call("write", { path: "test/frozen.txt", content: "x" }), true, /frozen\.txt/]],
+    // Another Pi may be the first to put it back.
+    [[bash("perl thaw.pl"), ...(name === "alone" ? [true, /frozen\.txt/] : [])]],
+    [[bash("perl escape.pl"), true, /Permission denied/]],
+    [write(`src/${name}.draft`), [bash(`perl tidy.pl ${name}`), false, /destroyed work/]],
+  ];
+  return random.pick(random.below(3) === 0 ? eventful : routine);
+}
+
+/** Each prompt has its own steps, so that neither another Pi nor an aborted request takes them. */
+async function serveScripts(sandbox) {
+  const model = Object.assign(await serveModel(sandbox), { scripts: [] });
+  model.aside = ({ messages }) => {
+    model.requests.length = 0;
+    const prompts = JSON.stringify(messages.filter(({ role }) => role === "user")).match(/(?<=Follow script )\d+/g);
+    return model.scripts[prompts.at(-1)].shift();
+  };
+  return model;
+}
+
+async function startWorker(sandbox, model, name, seed, options) {
+  const pi = await startPi(sandbox, model, options);
+  const random = seededRandom(seed);
+  const done = { calls: 0, aborts: 0, reloads: 0, sessions: 0 };
+  const follow = (steps) => pi.turn([], `Follow script ${model.scripts.push(steps) - 1}.`);
+  const newSession = () => pi.send({ type: "new_session" });
+
+  async function takeTurn() {
+    const work = [];
+    while (work.length < CALLS_PER_TURN) work.push(...someWork(random, name, done.calls + work.length));
+    const steps = work.map(([step]) => step);
+    const isAborted = random.below(5) === 0;
+    // At some moment of some call: before it is judged, in its dialog, while it runs or while it is checked.
+    let [callsLeft, aborted] = [1 + random.below(steps.length), undefined];
+    const delay = random.below(8);
+    if (isAborted) {
+      steps.push(bash("sleep 90"));
+      aborted = pi
+        .next(({ type }) => type === "tool_execution_start" && --callsLeft === 0)
+        .then(() => new Promise((resolve) => setTimeout(resolve, delay)))
+        .then(() => pi.send({ type: "abort" }));
+      done.aborts++;
+    }
+    const results = await follow(steps);
+    await aborted;
+    done.calls += results.length;
+    if (!isAborted) expect(results).toHaveLength(work.length);
+    for (const [at, [step, isError, says]] of isAborted ? [] : work.entries()) {
+      const wanted = name === "alone" ? { isError, text: expect.stringMatching(says) } : {};
+      expect(results[at], JSON.stringify(step)).toMatchObject(wanted);
+      if (says) expect(results[at].text, JSON.stringify(step)).toMatch(says);
+    }
+    expect(pi.events.splice(0).filter(({ type }) => type === "extension_error")).toEqual([]);
+    if (name === "alone") expect(sandbox.read("test/frozen.txt")).toBe("frozen\n");
+  }
+
+  return {
+    pi,
+    done,
+    async workUntil(calls) {
+      while (done.calls < calls) {
+        await takeTurn();
+        const fate = random.below(10);
+        if (fate === 0 && options === STOCK) await pi.command("/test-reload").then(() => done.reloads++);
+        if (fate > 7) await newSession().then(() => done.sessions++);
+      }
+    },
+    /** What Pi holds in the same state each time: a new session that has made two calls, with no job alive. */
+    async holdings() {
+      await until(() => !processesIn(sandbox).some((line) => /^sleep/.test(line)));
+      await newSession();
+      await follow([bash("perl -e 1"), bash("ls")]);
+      return { ...JSON.parse(await pi.command("/test-probe")), ...kernelHoldings(pi.child.pid) };
+    },
+    [Symbol.asyncDispose]: pi[Symbol.asyncDispose],
+  };
+}
+
+function kernelHoldings(pid) {
+  const read = (path) => attempt(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
+  const below = (parent) =>
+    (attempt(() => readdirSync(`/proc/${parent}/task`)) ?? [])
+      .flatMap((thread) => read(`${parent}/task/${thread}/children`).match(/\d+/g) ?? [])
+      .flatMap((child) => [child, ...below(child)]);
+  const descriptors = readdirSync(`/proc/${pid}/fd`);
+  const queues = descriptors.filter((fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`))?.includes("inotify"));
+  const watches = queues.flatMap((fd) => read(`${pid}/fdinfo/${fd}`).match(/^inotify/gm) ?? []);
+  return {
+    processes: below(pid).length,
+    descriptors: descriptors.length,
+    queues: queues.length,
+    watches: watches.length,
+  };
+}
+
+async function expectCleanEnd(sandbox, workers) {
+  for (const { pi } of workers) {
+    expect(await pi.quit()).toEqual({ code: 0, signal: null });
+    expect(pi.stderr).toMatch(/^(?:pi-tether: stopped .*\n)?$/);
+  }
+  await until(
+    () => processesIn(sandbox).length === 0,
+    () => `the end of ${processesIn(sandbox)}`,
+  );
+  const stored = expectWholeStores(sandbox);
+  for (const count of Object.values(stored)) expect(count).toBeGreaterThan(50);
+}
+
+test("2,000 calls with aborts, reloads and new sessions leak and damage nothing", { timeout: 500_000 }, async () => {
+  using sandbox = createSandbox(PROJECT);
+  PROJECT.prepare(sandbox);
+  await using model = await serveScripts(sandbox);
+  await using worker = await startWorker(sandbox, model, "alone", 1, STOCK);
+  await worker.workUntil(700);
+  const { bytes, ...early } = await worker.holdings();
+  await worker.workUntil(2000);
+  const { bytes: lateBytes, ...late } = await worker.holdings();
+  expect(late).toEqual(early);
+  expect(late.queues).toBe(1);
+  // Compiled code and Pi's own caches grow by a few megabytes.
+  expect(lateBytes - bytes).toBeLessThan(12 * 2 ** 20);
+  for (const count of Object.values(worker.done)) expect(count).toBeGreaterThan(5);
+  await expectCleanEnd(sandbox, [worker]);
+});
+
+test("four Pis in one repository damage nothing", { timeout: 500_000 }, async () => {
+  using sandbox = createSandbox(PROJECT);
+  PROJECT.prepare(sandbox);
+  await using stack = new AsyncDisposableStack();
+  const model = stack.use(await serveScripts(sandbox));
+  const workers = [];
+  for (const [at, options] of [STOCK, LAUNCHED, STOCK, LAUNCHED].entries()) {
+    workers.push(stack.use(await startWorker(sandbox, model, `pi${at}`, 10 + at, options)));
+  }
+  await Promise.all(workers.map((worker) => worker.workUntil(150)));
+  await expectCleanEnd(sandbox, workers);
+});
