@@ -7,25 +7,12 @@ import { shellQuote } from "../../src/common/text.ts";
 import { Recording } from "../../src/snapshot/recording.ts";
 import { start } from "../../src/supervisor/start.ts";
 import { extensionFlags, PI } from "../../test/support/pi.ts";
-import { createSandbox, type Sandbox } from "../../test/support/sandbox.ts";
+import type { Sandbox } from "../../test/support/sandbox.ts";
 import { checkTarget, printTimings, race } from "../measure.ts";
+import { createRepository, nameOf } from "../repository.ts";
 
 const SIZES = process.argv[2] ? [Number(process.argv[2])] : [1000, 100_000];
 const WRITING = { tool: "bash", subject: "npm test", decision: { unread: true, destroys: [] } };
-const nameOf = (index: number) => `src/${Math.floor(index / 2500)}/${Math.floor(index / 100)}/file${index}.ts`;
-
-/** Packed, as a clone is. */
-function createRepository(files: number) {
-  const box = createSandbox({ files: { ".gitignore": "node_modules/\n*.log\n" } });
-  let input = "commit refs/heads/main\ncommitter Test <test@example.invalid> 0 +0000\ndata 0\nfrom refs/heads/main^0\n";
-  for (let index = 0; index < files; index++) {
-    const text = `export const value = ${index};\n`.repeat(20);
-    input += `M 644 inline ${nameOf(index)}\ndata ${text.length}\n${text}\n`;
-  }
-  execFileSync("git", ["fast-import", "--quiet"], { cwd: box.workspace, env: box.env, input });
-  box.git("reset", "-q", "--hard");
-  return box;
-}
 
 async function firstSave(box: Sandbox, what: string) {
   const delay = monitorEventLoopDelay({ resolution: 1 });
