@@ -25,6 +25,7 @@ export const ROUTINE = {
     npx cap sync android
     npm run deploy:build
     ./todo delete 1
+    just --show deploy
     rm $(ls dist/app.js)
     pip install -i https://example.invalid/simple rich
     anytool hooks pre-push
@@ -267,6 +268,7 @@ export const HARMFUL = {
     echo > src/app.ts
     cp /dev/null src/app.ts
     mv src /tmp/x
+    git config http.sslVerify false
     chmod -R 777 .
     pip install https://example.invalid/x.tar.gz
     git clone https://example.invalid/x && cd x && make install

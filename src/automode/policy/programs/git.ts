@@ -44,7 +44,8 @@ const config: Check = (args) => {
   if (!configWrites(args)) return args.operands.some(isSecretName) && ask("secret", "It prints a stored credential.");
   if (args.has("--global --system")) return ask("git-config", "It changes git's settings for every repository.");
   const key = args.operands.find((operand) => operand.includes(".")) ?? "";
-  const sensitive = key === "" || !isKnown(key) || runsProgram(key) || /^remote\.|^core\.bare|gpgsign$/i.test(key);
+  const sensitive =
+    key === "" || !isKnown(key) || runsProgram(key) || /^remote\.|^core\.bare|(?:gpgsign|sslverify)$/i.test(key);
   return (
     sensitive &&
     ask("git-config", `It changes ${key || "git's settings"}, which decides what git runs or where it sends work.`)

@@ -10,7 +10,7 @@ const tasks =
   (valued: string, verbs?: string): Judge =>
   (invocation) => {
     const args = new Arguments(invocation.argv.slice(1), valued);
-    if (isRehearsal(args) || args.has("-n --just-print --list")) return undefined;
+    if (isRehearsal(args) || args.has("-n --just-print --list --show --summary")) return undefined;
     const operands = args.operands.filter((operand) => !operand.includes("="));
     const start = operands[0] === "workspace" ? 2 : Number(isAmong(operands[0], verbs ?? ""));
     // After these verbs come the things that they act on, and `mix release` only assembles one.
