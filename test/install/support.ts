@@ -49,11 +49,11 @@ export function copySources(sandbox: Sandbox) {
   execFileSync("sh", ["-c", copy, join(repository, "node_modules")], { cwd: sandbox.workspace });
 }
 
-/** A PATH with what Pi and npm need, and no compiler, make, Python or Pi. */
+/** A PATH with what Pi, npm and git need, and no compiler, make, Python or Pi. */
 export function barePath(folder: string, node = process.execPath) {
   mkdirSync(folder);
   symlinkSync(node, join(folder, "node"));
-  for (const name of ["npm", "sh", "bash", "env", "git", "mkdir", "sleep"]) {
+  for (const name of ["npm", "sh", "bash", "env", "git", "mkdir", "sleep", "sed", "basename", "uname"]) {
     symlinkSync(commandsOnPath(name, process.env.PATH).next().value, join(folder, name));
   }
   return folder;

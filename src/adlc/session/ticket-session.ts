@@ -17,6 +17,8 @@ import { closedReason, doctrineOf, endSignalIn } from "./doctrine.ts";
 import { FlailWatch } from "./flail.ts";
 import { eventsIn, openBusiness, reassertion, textOf } from "./history.ts";
 
+/** Lets the request go out first, so that the baseline is taken while the model thinks. */
+const PREPARE_DELAY_MS = 200;
 const OWN_TOOLS = new Set(["adlc_gate", "adlc_prosecute"]);
 const PROSECUTE =
   "You have claimed that the ticket is done. Have the work reviewed now: call adlc_prosecute, and fix what it finds.";
@@ -34,6 +36,7 @@ export class TicketSession {
   /** What the model has yet to be told. */
   #untold: string[] = [];
   #hasSignalled = false;
+  #preparing: NodeJS.Timeout | undefined;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
     this.#pi = pi;
@@ -63,12 +66,14 @@ export class TicketSession {
   /** Returns what to add to the system prompt. */
   async beginTurn(ctx: ExtensionContext): Promise<string | undefined> {
     this.#hasSignalled = false;
+    clearTimeout(this.#preparing);
     await this.refresh(ctx);
-    if (this.#active) this.#enforcer.prepare(this.#active);
+    this.#preparing = setTimeout(() => this.#active && this.#enforcer.prepare(this.#active), PREPARE_DELAY_MS).unref();
     return doctrineOf(this.#activation);
   }
 
   async endTurn(ctx: ExtensionContext): Promise<void> {
+    clearTimeout(this.#preparing);
     this.#tell(ctx, await this.#enforcer.close(() => true));
     await this.refresh(ctx);
     const content = this.takeUntold();
@@ -153,6 +158,7 @@ export class TicketSession {
   }
 
   async shutDown(reason: string, ctx: ExtensionContext): Promise<void> {
+    clearTimeout(this.#preparing);
     this.#display.dispose();
     if (reason === "quit") {
       // With an operator, what is in doubt is left for the next Pi to ask about: no dialog can open now.
