@@ -61,4 +61,9 @@ int Main() {
 }  // namespace
 }  // namespace tether
 
+#ifdef __SANITIZE_ADDRESS__
+// The leak check at exit stops the process with ptrace, and can spin for ever among our signals.
+extern "C" int __lsan_is_turned_off() { return 1; }
+#endif
+
 int main() { return tether::Main(); }

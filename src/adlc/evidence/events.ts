@@ -25,9 +25,9 @@ export function recordGateEvent(pi: ExtensionAPI, ctx: ExtensionContext, event: 
   const { root, type, ticketId, detail } = event;
   pi.appendEntry(GATE_EVENT, { type, ticketId: ticketId ?? null, at: new Date().toISOString(), ...detail });
   if (isRefusal(event)) {
-    // The call's own result has the reason. This is for whoever follows the messages, and starts no turn.
+    // The call's own result has the reason. This reminds the model at the next prompt.
     const content = visibleLine(`ADLC ${type}: ${placeOf(detail)}`, 200);
-    pi.sendMessage({ customType: GATE_NOTICE, content, display: false }, { triggerTurn: false });
+    pi.sendMessage({ customType: GATE_NOTICE, content, display: false }, { deliverAs: "nextTurn" });
   }
   return appendEvidence(adlcDirectory(root), { gate: `pi-${type}`, ticket: ticketId, data: detail }).then(
     () => {},
