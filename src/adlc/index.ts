@@ -7,6 +7,7 @@ import { isBashSupervised } from "../host/session.ts";
 import { superviseBash } from "../host/supervise-bash.ts";
 import { adlcDirectory, locateRoot } from "./core/root.ts";
 import { GATE_NOTICE } from "./evidence/events.ts";
+import { armedRoot } from "./handoff/arming.ts";
 import { registerHandoff } from "./handoff/session.ts";
 import { registerLifecycle } from "./lifecycle/register.ts";
 import type { TicketSession } from "./session/ticket-session.ts";
@@ -18,11 +19,10 @@ const COMMANDS = [
   ["adlc-rollback", "rollBack", "Fork the session from before an earlier prompt; files are untouched"],
 ] as const;
 
+/** A root stays armed when its store is removed, which a job of the last session may have done. */
 function mayHaveTicket(cwd: string): boolean {
-  const { root, hasStore } = locateRoot(cwd);
-  return (
-    hasStore || Boolean(process.env.ADLC_TICKET?.trim()) || existsSync(`${adlcDirectory(root)}/current-ticket.json`)
-  );
+  if (armedRoot(cwd) !== undefined || process.env.ADLC_TICKET?.trim()) return true;
+  return existsSync(`${adlcDirectory(locateRoot(cwd).root)}/current-ticket.json`);
 }
 
 export function adlc(pi: ExtensionAPI, piModule: PiModule): void {
@@ -46,7 +46,7 @@ export function adlc(pi: ExtensionAPI, piModule: PiModule): void {
   pi.on("before_agent_start", async ({ systemPrompt }, ctx) => {
     const session = await sessionIn(ctx);
     const doctrine = await session?.beginTurn(ctx);
-    const content = session?.takeUntold();
+    const content = session?.reporter.takeUntold();
     return {
       ...(doctrine && { systemPrompt: `${systemPrompt}\n\n${doctrine}` }),
       ...(content && { message: { customType: GATE_NOTICE, content, display: false } }),

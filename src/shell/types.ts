@@ -67,6 +67,8 @@ export interface WorktreeChange {
   directory: string;
   /** The pathspecs, made absolute like effects' paths. Empty means the whole worktree. */
   paths: readonly string[];
+  /** What pathspecs such as `:!docs` leave out, if there are any. */
+  excluded?: readonly string[];
   /** The revision that content comes from, where one is named. */
   source?: string;
   /** The uncommitted work that it throws away, if any. */

@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeName } from "../common/file-names.ts";
-import { attempt } from "../common/files.ts";
+import { headRef } from "../git/head.ts";
 import { repositoryAt } from "../git/repository.ts";
 import { hashFile } from "./content.ts";
 import {
@@ -100,7 +99,7 @@ function othersGitFiles(root: string): (path: string) => boolean {
   if (!commonDir) return () => false;
   const linked = namesIn(join(commonDir, "worktrees")).map((name) => join(commonDir, "worktrees", name));
   const others = [commonDir, ...linked].filter((folder) => folder !== gitDir);
-  const branches = others.map((folder) => attempt(() => readFileSync(join(folder, "HEAD"), "utf8").slice(5).trim()));
+  const branches = others.map(headRef);
   return (path) => {
     const file = absolute(root, path);
     if (!file.startsWith(`${commonDir}/`) || (gitDir !== commonDir && file.startsWith(`${gitDir}/`))) return false;

@@ -1,13 +1,9 @@
 import { visibleLine } from "../../common/text.ts";
-import { changesPath } from "../../shell/summary.ts";
-import type { Reading } from "../../shell/types.ts";
 import type { Change, Entry } from "../../snapshot/entry.ts";
-import { isGitPath } from "../../snapshot/git-files.ts";
 import type { Tracker } from "../../snapshot/tracker.ts";
-import { addedMarkers, holdsMarker, type MarkerHit } from "../checks/markers.ts";
+import { addedMarkers, holdsMarker, isProse, type MarkerHit } from "../checks/markers.ts";
 import { quoteId } from "../tickets/ticket.ts";
 import { isCheckedForMarkers } from "./judge-files.ts";
-import { targetsOf } from "./judge-shell.ts";
 import { listNames, outcomeOf, type Report, someNames } from "./report.ts";
 import type { Rules } from "./rules.ts";
 
@@ -18,18 +14,6 @@ export const describeMarkers = (name: string, hits: readonly MarkerHit[]): strin
 
 export const HOW_TO_DECLARE =
   "Fix the cause instead, or ask the operator to add `allow-suppression: <marker>` to the ticket.";
-
-/** The files that a call changed by its own doing. What git brings in from history is nobody's new work. */
-export function ownWork(changes: readonly Change[], rules: Rules, reading: Reading | undefined): Change[] {
-  const named = reading?.worktreeChanges.length
-    ? new Set(reading.effects.filter(changesPath).flatMap((effect) => targetsOf(reading, effect)))
-    : undefined;
-  return changes.filter(({ path: name, before, after }) => {
-    const path = rules.pathOf(name);
-    const isFile = [before, after].some((entry) => entry && entry.type !== "folder");
-    return isFile && !isGitPath(name) && !rules.isFrozen(path) && (named?.has(path) ?? true);
-  });
-}
 
 export function reportScope(changes: readonly Change[], rules: Rules): Report[] {
   const names = changes.map(({ path }) => path).filter((name) => !rules.isInScope(rules.pathOf(name)));
@@ -56,6 +40,15 @@ export async function revertMarkers(
     for (const { before } of changes.filter(({ after }) => !after)) removedText += `${await textOf(before)}\n`;
     return removedText;
   };
+  // A backup, as `sed -i.bak` makes, repeats markers that were already there.
+  const changed = new Map(changes.map((change) => [change.path, change]));
+  const isCopy = ({ before, after }: Change): boolean =>
+    !before &&
+    after?.hash !== undefined &&
+    tracker.paths().some((name) => {
+      const earlier = changed.has(name) ? changed.get(name)?.before : tracker.entryAt(name);
+      return earlier?.hash === after.hash && !isProse(name);
+    });
   const offenders: { change: Change; hits: MarkerHit[] }[] = [];
   for (const change of changes.filter(({ path, after }) => after && isCheckedForMarkers(rules.pathOf(path), rules))) {
     const after = await textOf(change.after);
@@ -66,7 +59,7 @@ export async function revertMarkers(
       after,
       rules.declared,
     );
-    if (hits.length > 0) offenders.push({ change, hits });
+    if (hits.length > 0 && !isCopy(change)) offenders.push({ change, hits });
   }
   if (offenders.length === 0) return [];
 

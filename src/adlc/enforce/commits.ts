@@ -1,25 +1,24 @@
-import { readFileSync } from "node:fs";
-import { attempt } from "../../common/files.ts";
+import { headCommit } from "../../git/head.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
-import { gitBytes } from "../../git/run.ts";
+import { git, gitBytes } from "../../git/run.ts";
 import { splitNames } from "../../git/status.ts";
 import { listNames, type Report, someNames } from "./report.ts";
 import type { Rules } from "./rules.ts";
 
-/** The commit at HEAD, read without a spawn because every command asks twice. */
+const MOST_MOVES = 200;
+
 export function headOf(root: string): string | undefined {
   const repository = findRepository(root);
-  if (!repository) return undefined;
-  const read = (path: string): string | undefined => attempt(() => readFileSync(path, "utf8").trim());
-  const head = read(`${repository.gitDir}/HEAD`);
-  const ref = head?.match(/^ref: (.+)/)?.[1];
-  if (!ref) return head;
-  const packed = (): string | undefined =>
-    read(`${repository.commonDir}/packed-refs`)
-      ?.split("\n")
-      .find((line) => line.endsWith(` ${ref}`))
-      ?.split(" ")[0];
-  return read(`${repository.commonDir}/${ref}`) ?? packed();
+  return repository && headCommit(repository);
+}
+
+/** Whether HEAD has moved other than by a commit, as when a script pulls or switches. */
+export async function hasFollowedHistory(root: string, headBefore: string | undefined): Promise<boolean> {
+  if (headOf(root) === headBefore) return false;
+  const { stdout } = await git(["log", "-g", `-${MOST_MOVES}`, "--format=%H %gs", "HEAD", "--"], { cwd: root });
+  const moves = stdout.split("\n").filter(Boolean);
+  const start = moves.findIndex((move) => move.startsWith(`${headBefore} `));
+  return moves.slice(0, start < 0 ? undefined : start).some((move) => !/^\w+ commit/.test(move));
 }
 
 /** The absolute paths that differ. None if git cannot say, as for a revision that does not exist yet. */
@@ -34,12 +33,21 @@ export async function differing(repository: Repository, ...revisions: string[]):
 export async function reportCommitted(rules: Rules, headBefore: string | undefined): Promise<Report[]> {
   const head = headOf(rules.root);
   const repository = head !== headBefore && findRepository(rules.root);
-  if (!repository || !head || !headBefore) return [];
-  const moved = new Set((await differing(repository, headBefore, head)).filter((path) => rules.railOf(path)));
+  if (!repository || !head) return [];
+  const railsDiffering = async (...revisions: string[]): Promise<Set<string>> =>
+    new Set(
+      (await differing(repository, ...revisions)).filter((path) => rules.isFrozen(path) && !rules.isEvidence(path)),
+    );
+  // A first commit brings every file.
+  const moved = await (headBefore ? railsDiffering(headBefore, head) : railsDiffering(head));
   if (moved.size === 0) return [];
-  const names = (await differing(repository, head)).filter((path) => moved.has(path)).map((path) => rules.nameOf(path));
+  const names = [...moved.intersection(await railsDiffering(head))].map((path) => rules.nameOf(path));
   if (names.length === 0) return [];
-  const text = `ADLC: the change to frozen rails is committed too, at ${head.slice(0, 12)}: ${listNames(names)}. History was left alone. Commit these files as they now are in the worktree, and tell the operator.`;
+  const where = `at ${head.slice(0, 12)}: ${listNames(names)}`;
+  // Committing the worktree over a pull would undo a colleague's work.
+  const text = (await hasFollowedHistory(rules.root, headBefore))
+    ? `ADLC: git has moved to a commit with other frozen files, ${where}. They now show as modified. Do not commit them: ask the operator which version holds.`
+    : `ADLC: the change to frozen files is committed too, ${where}. History was left alone. Commit these files as they now are in the worktree, and tell the operator.`;
   return [
     { text, event: { type: "rail-committed", detail: { paths: someNames(names), commit: head } }, isError: true },
   ];

@@ -10,7 +10,7 @@ import { type Account, Guard } from "./guard.ts";
 import { markersAddedBy, objectToPath } from "./judge-files.ts";
 import { objectToCommand } from "./judge-shell.ts";
 import { recoverAbandoned } from "./recover.ts";
-import { listNames, type Report } from "./report.ts";
+import { listNames, type Report, refusal, uncheckedReport } from "./report.ts";
 import { type Active, Rules } from "./rules.ts";
 import type { AskWhose } from "./settle.ts";
 
@@ -73,11 +73,7 @@ export class Enforcer {
   async judge(call: ToolCall, active: Active): Promise<Report | undefined> {
     const rules = rulesOf(active);
     const { toolName: tool } = call;
-    const refuse = (type: string, reason: string, detail: object = {}): Report => ({
-      text: `ADLC refused this call. ${reason}`,
-      event: { type, detail: { tool, ...detail, reason } },
-      isError: true,
-    });
+    const refuse = (type: string, reason: string, detail = {}): Report => refusal(type, reason, { tool, ...detail });
     if (tool === "bash") {
       const reading = readingOf(call, this.#ctx.cwd);
       if (isReadOnly(reading)) return undefined;
@@ -125,7 +121,8 @@ export class Enforcer {
     for (const [input, { id, account }] of this.#accounts) {
       if (!matches(input, id)) continue;
       this.#accounts.delete(input);
-      reports.push(...((await guards.get(this.#key)?.close(account)) ?? []));
+      const closing = guards.get(this.#key)?.close(account);
+      reports.push(...((await closing?.catch((error) => [uncheckedReport(error)])) ?? []));
     }
     return reports;
   }

@@ -1,23 +1,74 @@
 import { existsSync } from "node:fs";
+import { dirname, relative } from "node:path";
 import { isWithin, resolveExisting } from "../../common/files.ts";
+import { shellQuote, visibleLine } from "../../common/text.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { gitStatus } from "../../git/status.ts";
 import { matchesGlob } from "../../shell/glob.ts";
 import { isKnown } from "../../shell/holes.ts";
-import type { WorktreeChange } from "../../shell/types.ts";
+import type { Reading, WorktreeChange } from "../../shell/types.ts";
 import { pointerPath } from "../tickets/active.ts";
 import { differing } from "./commits.ts";
 import type { Rules } from "./rules.ts";
 
-/** A frozen file whose content this git command would change. What git cannot foretell is caught afterwards. */
-export async function frozenFileMovedBy(change: WorktreeChange, rules: Rules): Promise<string | undefined> {
+/** Why the git commands in a text may not run. What git cannot foretell is caught afterwards. */
+export async function objectToGit({ worktreeChanges }: Reading, rules: Rules): Promise<string | undefined> {
+  const stashes = worktreeChanges.filter(({ subcommand }) => subcommand === "stash");
+  const isRoundTrip = /^(?:save,)+(?:pop,?)+$/.test(
+    stashes.map((change) => (unstashes(change) ? "pop" : "save")).join(),
+  );
+  for (const change of worktreeChanges) {
+    const isUndone = isRoundTrip && stashes.includes(change);
+    // It brings back what this same command puts away, not today's stash.
+    if (isUndone && unstashes(change)) continue;
+    const moved = await frozenFilesMovedBy(change, rules);
+    const path = moved.find((each) => !rules.isEvidence(each)) ?? (isUndone ? undefined : moved[0]);
+    if (!path) continue;
+    const command = visibleLine(change.by.text, 120);
+    return `\`${command}\` would change a frozen file. ${rules.whyFrozen(path)} ${wayRound(change, path, rules)}`;
+  }
+  return undefined;
+}
+
+const unstashes = ({ by }: WorktreeChange): boolean => by.argv.some((word) => /^(?:pop|apply|branch)$/.test(word));
+
+/** The evidence is nearly always modified, so the model needs the spelling that leaves it out. */
+function wayRound(change: WorktreeChange, path: string, rules: Rules): string {
+  const { subcommand, discards, source, paths, directory } = change;
+  const movesBranch = source !== undefined && source !== "HEAD" && paths.length === 0;
+  if (movesBranch || (subcommand !== "stash" && !discards)) return "If it is needed, ask the operator to run it.";
+  if (!rules.isEvidence(path)) return "Name only the paths that you mean.";
+  const others = `-- :/ ${shellQuote(`:!${relative(directory, dirname(path)) || "."}`)}`;
+  const stash = unstashes(change) ? "restore --source=stash" : "stash push";
+  const verb =
+    subcommand === "stash"
+      ? stash
+      : subcommand === "clean"
+        ? "clean -fd"
+        : `checkout${subcommand === "reset" ? " HEAD" : ""}`;
+  return `Leave the evidence out, as in \`git ${verb} ${visibleLine(others)}\`.`;
+}
+
+async function frozenFilesMovedBy(change: WorktreeChange, rules: Rules): Promise<string[]> {
   const repository = isKnown(change.directory) ? findRepository(change.directory) : undefined;
-  if (!repository || !(isWithin(repository.root, rules.root) || isWithin(rules.root, repository.root)))
-    return undefined;
-  const specs = change.paths.filter(isKnown).map(resolveExisting);
-  const isNamed = (path: string): boolean =>
-    change.paths.length === 0 || specs.some((spec) => isWithin(spec, path) || matchesGlob(spec, path));
-  return (await pathsMovedBy(change, repository, rules)).find((path) => rules.isFrozen(path) && isNamed(path));
+  if (!repository || !(isWithin(repository.root, rules.root) || isWithin(rules.root, repository.root))) return [];
+  const matcher = (pathspecs: readonly string[]): ((path: string) => boolean) => {
+    const specs = pathspecs.filter(isKnown).map(resolveExisting);
+    return (path) => specs.some((spec) => isWithin(spec, path) || matchesGlob(spec, path));
+  };
+  const [isNamed, isExcluded] = [matcher(change.paths), matcher(change.excluded ?? [])];
+  return (await pathsMovedBy(change, repository, rules)).filter(
+    (path) => rules.isFrozen(path) && (change.paths.length === 0 || isNamed(path)) && !isExcluded(path),
+  );
+}
+
+/** What a merge brings. Evidence that only the other side has added to is judged afterwards, like any append. */
+async function incoming(repository: Repository, source: string, rules: Rules): Promise<string[]> {
+  const theirs = await differing(repository, `HEAD...${source}`);
+  if (!theirs.some((path) => rules.isEvidence(path))) return theirs;
+  const ours = await differing(repository, `${source}...HEAD`);
+  const modified = await differing(repository, "HEAD");
+  return theirs.filter((path) => !rules.isEvidence(path) || ours.includes(path) || modified.includes(path));
 }
 
 async function pathsMovedBy(change: WorktreeChange, repository: Repository, rules: Rules): Promise<string[]> {
@@ -37,16 +88,16 @@ async function pathsMovedBy(change: WorktreeChange, repository: Repository, rule
   }
   if (subcommand === "stash") {
     const stash = by.argv.find((word) => /^stash@\{\d+\}$/.test(word)) ?? "stash";
-    if (by.argv.some((word) => /^(?:pop|apply|branch)$/.test(word))) return differing(repository, `${stash}^1`, stash);
+    if (unstashes(change)) return differing(repository, `${stash}^1`, stash);
     const takes = (flag: RegExp): boolean => by.argv.some((word) => flag.test(word));
     const all = takes(/^(?:--all|-[a-z]*a[a-z]*)$/);
     const untracked = all || takes(/^(?:--include-untracked|-[a-z]*u[a-z]*)$/);
     return [...(await uncommitted((code) => untracked || code !== "??")), ...(all ? pointer : [])];
   }
-  if (subcommand === "pull") return differing(repository, "HEAD...@{upstream}");
+  if (subcommand === "pull") return incoming(repository, "@{upstream}", rules);
   if (discards) return differing(repository, ...(source ? [source] : change.paths.length > 0 ? [] : ["HEAD"]));
   if (source === undefined) return [];
-  if (subcommand === "merge" || subcommand === "rebase") return differing(repository, `HEAD...${source}`);
+  if (subcommand === "merge" || subcommand === "rebase") return incoming(repository, source, rules);
   if (subcommand === "cherry-pick" || subcommand === "revert") return differing(repository, `${source}^`, source);
   return differing(repository, "HEAD", source);
 }

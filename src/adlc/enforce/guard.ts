@@ -1,10 +1,12 @@
+import { attempt } from "../../common/files.ts";
 import { messageOf, visibleLine } from "../../common/text.ts";
 import type { Reading } from "../../shell/types.ts";
 import type { Change } from "../../snapshot/entry.ts";
 import { type Mark, type Tracker, trackWorktree } from "../../snapshot/tracker.ts";
-import { ownWork, reportScope, revertMarkers } from "./after-shell.ts";
+import { reportScope, revertMarkers } from "./after-shell.ts";
 import { Baseline } from "./baseline.ts";
 import { headOf, reportCommitted } from "./commits.ts";
+import { ownWork } from "./own-work.ts";
 import type { Report } from "./report.ts";
 import type { Rules } from "./rules.ts";
 import { type AskWhose, type Suspicion, settle } from "./settle.ts";
@@ -18,13 +20,24 @@ export interface Account {
   head: string | undefined;
 }
 
+const DURING_JOB = {
+  cause: "while a background job of yours was alive, something changed",
+  label: "a change made while a job was alive",
+  circumstance: "while one of the agent's jobs was running",
+};
+const OUTSTANDING = {
+  cause: "an earlier call left changes in",
+  label: "a change that could not be put back at once",
+  circumstance: "and could not be put back at the time",
+};
+
 /**
  * Keeps one repository's frozen files as they are. A change is the agent's if a call was running, is in doubt if one
  * of its jobs was alive, and is otherwise a person's, which stands.
  */
 export class Guard {
   readonly root: string;
-  /** A job of the agent's has been alive at some time since the last look. */
+  /** A job of the agent's has been alive since the last look, or that look left a frozen file changed. */
   isExposed = false;
   readonly #hasJobs: () => boolean;
   readonly #tracker: Tracker;
@@ -32,6 +45,8 @@ export class Guard {
   readonly #accounts = new Set<Account>();
   #baseline: Baseline | undefined;
   #lastLook: Mark | undefined;
+  #lookedAt = 0;
+  #hasOutstanding = false;
   #trackerFailure = "";
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -79,11 +94,9 @@ export class Guard {
   catchUp(askWhose: AskWhose): Promise<Report[]> {
     return this.#inTurn(async () => {
       if (!this.#baseline || !this.isExposed || this.isBusy) return [];
-      const reports = await this.#settle(this.#baseline, {
-        cause: "while a background job of yours was alive, something changed",
-        label: "a change made while a job was alive",
-        isOperators: (names) => askWhose("while one of the agent's jobs was running", names),
-      });
+      const { circumstance, ...suspicion } = this.#hasOutstanding ? OUTSTANDING : DURING_JOB;
+      const isOperators = (names: string[]): Promise<boolean> => askWhose(circumstance, names);
+      const reports = await this.#settle(this.#baseline, { ...suspicion, isOperators });
       this.#disarmIfIdle();
       return reports;
     });
@@ -129,10 +142,13 @@ export class Guard {
     // Asked before looking, so that a job which writes and ends meanwhile is seen next time.
     const hasJobs = this.#hasJobs();
     // A process that outlives a call can write through a mapping without moving a timestamp.
-    const changes = await this.#look(baseline, this.isExposed || hasJobs);
-    const reports = await settle(baseline, this.#trustRoots, changes, suspicion);
-    this.isExposed = hasJobs;
-    if (hasJobs) baseline.arm(suspicion.label);
+    const [isThorough, since] = [this.isExposed || hasJobs, this.#lookedAt];
+    // Whatever fails below, the next call must not take the change for a person's.
+    this.isExposed = this.#hasOutstanding = true;
+    const reports = await settle(baseline, this.#trustRoots, await this.#look(baseline, isThorough), suspicion, since);
+    this.#hasOutstanding = reports.some(({ isOutstanding }) => isOutstanding);
+    this.isExposed = hasJobs || this.#hasOutstanding;
+    if (this.isExposed) attempt(() => baseline.arm(suspicion.label));
     return reports;
   }
 
@@ -143,18 +159,20 @@ export class Guard {
 
   async #look(baseline: Baseline, thorough: boolean): Promise<Change[]> {
     const since = this.#lastLook;
+    this.#lookedAt = Date.now();
     this.#lastLook = await this.#mark();
     const elsewhere = since ? await this.#changesSince(since) : [];
     return baseline.changes({ thorough, also: elsewhere?.map(({ path }) => path) });
   }
 
-  async #judgeTheRest({ mark, reading, label }: Account, rules: Rules): Promise<Report[]> {
+  async #judgeTheRest(account: Account, rules: Rules): Promise<Report[]> {
+    const { mark, label } = account;
     const changes = mark && (await this.#changesSince(mark));
     if (!changes) {
       const text = `ADLC: the rails were checked, but not scope or suppression markers: ${visibleLine(this.#trackerFailure, 300)}`;
       return [{ text, event: { type: "unchecked", detail: { reason: this.#trackerFailure } }, isError: false }];
     }
-    const work = ownWork(changes, rules, reading);
+    const work = await ownWork(changes, rules, account);
     return [...(await revertMarkers(work, rules, this.#tracker, label)), ...reportScope(work, rules)];
   }
 

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
 import { attempt, resolveExisting } from "../../common/files.ts";
 import { statsOf } from "../../snapshot/entry.ts";
 import { addedMarkers, type MarkerHit } from "../checks/markers.ts";
 import { isRecord } from "../core/json.ts";
+import { resolveParent } from "../core/targets.ts";
 import type { ToolCall } from "../core/tool-call.ts";
 import { ignoredOutput } from "./ignored.ts";
 import type { Rules } from "./rules.ts";
@@ -11,7 +11,7 @@ import type { Rules } from "./rules.ts";
 /** Why a tool may not write to this path. A rail is hit by the name or by where the name leads. */
 export async function objectToPath(path: string, rules: Rules): Promise<string | undefined> {
   const real = resolveExisting(path);
-  const spellings = [...new Set([real, path, join(resolveExisting(dirname(path)), basename(path))])];
+  const spellings = [...new Set([real, path, resolveParent(path)])];
   const frozen = spellings.filter((spelling) => rules.isFrozen(spelling));
   const ignored = await ignoredOutput(rules, frozen);
   const hit = frozen.find((spelling) => !ignored.has(spelling));

@@ -1,12 +1,10 @@
-import { basename, dirname, join } from "node:path";
-import { isWithin, resolveExisting } from "../../common/files.ts";
-import { visibleLine } from "../../common/text.ts";
-import { expandGlob, globBase, isGlob, matchesGlob } from "../../shell/glob.ts";
-import { alternativesOf, isKnown } from "../../shell/holes.ts";
+import { isWithin } from "../../common/files.ts";
+import { globBase, isGlob, matchesGlob } from "../../shell/glob.ts";
 import { changesPath } from "../../shell/summary.ts";
 import type { PathEffect, Reading } from "../../shell/types.ts";
 import { statsOf } from "../../snapshot/entry.ts";
-import { frozenFileMovedBy } from "./git-moves.ts";
+import { targetsOf } from "../core/targets.ts";
+import { objectToGit } from "./git-moves.ts";
 import { ignoredOutput } from "./ignored.ts";
 import type { Rules } from "./rules.ts";
 
@@ -34,23 +32,7 @@ export async function objectToCommand(
   const objection = objections.find(({ path }) => !ignored.has(path));
   if (objection) return objection.reason;
 
-  for (const change of reading.worktreeChanges) {
-    const path = await frozenFileMovedBy(change, rules);
-    if (!path) continue;
-    const command = visibleLine(change.by.text, 120);
-    return `\`${command}\` would change a frozen file. ${rules.whyFrozen(path)} Name only the paths that you mean.`;
-  }
-  return undefined;
-}
-
-/** Real paths, and the globs that are too wide to expand. What cannot be resolved is caught afterwards. */
-export function targetsOf(reading: Reading, { action, path }: PathEffect): string[] {
-  // Removing or moving a link leaves what it leads to alone.
-  const unlinks = action === "remove" || action === "move";
-  return alternativesOf(reading, path)
-    .filter((spelling) => isKnown(spelling) && spelling.startsWith("/"))
-    .flatMap((spelling) => (isGlob(spelling) && !statsOf(spelling) ? (expandGlob(spelling) ?? spelling) : spelling))
-    .map((target) => (unlinks ? join(resolveExisting(dirname(target)), basename(target)) : resolveExisting(target)));
+  return objectToGit(reading, rules);
 }
 
 function objectTo(

@@ -14,8 +14,10 @@ export async function recoverAbandoned(root: string, askWhose: AskWhose): Promis
     const changes = await baseline.changes({ thorough: true });
     const cause = `${during}, and since then something has changed`;
     const isOperators = (names: string[]): Promise<boolean> => askWhose(`since ${during}`, names);
-    reports.push(...(await settle(baseline, trustRoots, changes, { cause, label: command, isOperators })));
-    baseline.recording.dispose();
+    const found = await settle(baseline, trustRoots, changes, { cause, label: command, isOperators });
+    reports.push(...found);
+    // What could not be put back stays armed, for the next Pi to try again.
+    if (!found.some(({ isOutstanding }) => isOutstanding)) baseline.recording.dispose();
   }
   return reports;
 }

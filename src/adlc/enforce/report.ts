@@ -1,4 +1,4 @@
-import { visibleLine } from "../../common/text.ts";
+import { messageOf, visibleLine } from "../../common/text.ts";
 import { type PutBack, wayBack } from "../../snapshot/put-back.ts";
 
 const MOST_NAMED = 8;
@@ -9,6 +9,8 @@ export interface Report {
   event: { type: string; detail: Record<string, unknown> };
   /** The call does not count as having succeeded. */
   isError: boolean;
+  /** A frozen file is still changed. */
+  isOutstanding?: boolean;
 }
 
 export function listNames(names: readonly string[]): string {
@@ -33,5 +35,19 @@ export function frozenReport(cause: string, names: readonly string[], results: r
     text: `ADLC: ${cause} frozen files: ${listNames(names)}. ${outcomeOf(results, "They were put back as they were.")}`,
     event: { type: "bash-rail-revert", detail: { paths: someNames(names), unrestorable, degraded: false } },
     isError: true,
+    isOutstanding: unrestorable.length > 0,
   };
+}
+
+export const refusal = (type: string, reason: string, detail: object): Report => ({
+  text: `ADLC refused this call. ${reason}`,
+  event: { type, detail: { ...detail, reason } },
+  isError: true,
+});
+
+/** A check that failed is never reported as a check that passed. */
+export function uncheckedReport(error: unknown): Report {
+  const reason = visibleLine(messageOf(error), 400);
+  const text = `ADLC could not check what this call changed, so the rails may be broken. Tell the operator: ${reason}`;
+  return { text, event: { type: "unchecked", detail: { reason } }, isError: true };
 }

@@ -2,7 +2,9 @@ import { isWithin, resolveExisting } from "../../common/files.ts";
 import { visibleLine } from "../../common/text.ts";
 import { declaredMarkers } from "../checks/markers.ts";
 import { globBase, globMatcher } from "../core/glob.ts";
+import { adlcDirectory } from "../core/root.ts";
 import { TRUST_ROOTS } from "../core/trust-roots.ts";
+import { isEvidenceFile } from "../evidence/layout.ts";
 import type { Activation } from "../tickets/active.ts";
 import { quoteId, type Ticket } from "../tickets/ticket.ts";
 
@@ -23,6 +25,7 @@ export class Rules {
   readonly declared: string[];
   /** Files and folders, as named and where links lead. */
   readonly trustRoots: string[];
+  readonly #realState: string;
   readonly #railOf: (name: string) => string | undefined;
   readonly #scopeOf: (name: string) => string | undefined;
   /** A rail's folder may be a link, which gives its files a second path. */
@@ -37,6 +40,7 @@ export class Rules {
     this.declared = declaredMarkers(ticket);
     const named = [...TRUST_ROOTS.map((name) => `${root}/.adlc/${name}`), store.path];
     this.trustRoots = [...new Set(named.flatMap((path) => [path, resolveExisting(path)]))];
+    this.#realState = resolveExisting(adlcDirectory(root));
     this.#railOf = globMatcher(this.rails);
     this.#scopeOf = globMatcher(ticket.scope ?? []);
     this.#aliases = this.rails
@@ -55,6 +59,10 @@ export class Rules {
 
   isTrustRoot(path: string): boolean {
     return this.trustRoots.some((place) => isWithin(place, path)) && !PASSING.test(path);
+  }
+
+  isEvidence(path: string): boolean {
+    return isEvidenceFile(this.#realState, path);
   }
 
   railOf(path: string): string | undefined {

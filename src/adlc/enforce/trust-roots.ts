@@ -7,7 +7,7 @@ import type { PutBack } from "../../snapshot/put-back.ts";
 import { withFileLock } from "../core/lock.ts";
 import { observeOwnWrites } from "../core/own-writes.ts";
 import { adlcDirectory } from "../core/root.ts";
-import { isEvidenceFile, type Judgement, judgeAppend } from "../evidence/judge.ts";
+import { type Judgement, judgeAppend } from "../evidence/judge.ts";
 import { isLegitimateHandoffChange } from "../handoff/changes.ts";
 import { handoffsDirectory, sentinelPath } from "../handoff/paths.ts";
 import type { Baseline } from "./baseline.ts";
@@ -30,17 +30,13 @@ export class TrustRoots {
     });
   }
 
-  isEvidence(path: string): boolean {
-    return isEvidenceFile(resolveExisting(this.#dir), path);
-  }
-
   mayStand(baseline: Baseline, { path: name, before, after }: Change): boolean {
     const path = baseline.rules.pathOf(name);
     if (!baseline.rules.isTrustRoot(path)) return false;
     const dir = resolveExisting(this.#dir);
     const read = (entry: Entry | undefined): Buffer | undefined =>
       entry?.type === "file" ? baseline.recording.read(entry) : undefined;
-    if (this.isEvidence(path)) {
+    if (baseline.rules.isEvidence(path)) {
       const [was, now] = [read(before), read(after)];
       return now !== undefined && (!before || before.mode === after?.mode) && !this.#judge(was, now, path).problem;
     }

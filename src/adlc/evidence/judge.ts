@@ -3,10 +3,8 @@ import { attempt } from "../../common/files.ts";
 import { manifestKey } from "../core/key.ts";
 import { EMPTY_CHAIN, type Head, headAt, linkFault, walkChain } from "./chain.ts";
 import { type Entry, isOperatorAct, kindOf } from "./entry.ts";
-import { CUTOVER, chainPath, isEvidenceFile, ROOT, readChainFile, readSegmentMarker, SEGMENT_NAME } from "./layout.ts";
+import { CUTOVER, chainPath, ROOT, readChainFile, readSegmentMarker, SEGMENT_NAME } from "./layout.ts";
 import { asBuffer, lastLineOf, NEWLINE, withoutTornLine } from "./lines.ts";
-
-export { isEvidenceFile };
 
 export interface Judgement {
   /** What the file should hold: the old bytes, and the new entries up to the first fault. */

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { attempt } from "../../common/files.ts";
 import { visibleLine } from "../../common/text.ts";
+import { headRef } from "../../git/head.ts";
 import { findRepository } from "../../git/repository.ts";
 import { AdlcError } from "../core/errors.ts";
 import { isRecord, readBytes, readJson } from "../core/json.ts";
@@ -62,6 +62,5 @@ export function listSegments(dir: string): string[] {
 /** Undefined on a detached HEAD, and outside a repository. */
 export function currentBranch(dir: string): string | undefined {
   const repository = findRepository(dirname(dir));
-  const head = repository && attempt(() => readFileSync(join(repository.gitDir, "HEAD"), "utf8"));
-  return /^ref: refs\/heads\/(.+)/.exec(head ?? "")?.[1];
+  return repository && headRef(repository.gitDir)?.match(/^refs\/heads\/(.+)/)?.[1];
 }

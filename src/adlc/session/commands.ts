@@ -38,12 +38,12 @@ export const switchTicket: Command = async (typed, ctx, session) => {
     throw new Error(`ADLC_TICKET holds this Pi to ${quoteId(pinned)}. Start Pi without it to switch.`);
   writePointer(store.root, ticket);
   await showTicket("", ctx, session);
-  await session.record(ctx, "ticket-switch", { to: ticket.id });
+  await session.reporter.record(ctx, "ticket-switch", { to: ticket.id });
 };
 
 async function deactivate(root: string, ctx: ExtensionCommandContext, session: TicketSession): Promise<void> {
   if (process.env.ADLC_TICKET?.trim()) throw new Error("ADLC_TICKET names the ticket. Start Pi without it.");
-  await session.record(ctx, "ticket-switch", { to: null });
+  await session.reporter.record(ctx, "ticket-switch", { to: null });
   clearPointer(root);
   await showTicket("", ctx, session);
 }
@@ -83,6 +83,6 @@ export const rollBack: Command = async (_typed, ctx, session) => {
   );
   const point = points.find(({ label }) => label === chosen);
   if (!point) return;
-  await session.record(ctx, "adlc-rollback", { entryId: point.entryId, label: point.label });
+  await session.reporter.record(ctx, "adlc-rollback", { entryId: point.entryId, label: point.label });
   await ctx.fork(point.entryId);
 };

@@ -85,9 +85,9 @@ const WORKTREE_CHANGES: Record<string, Reads> = {
 };
 
 /** In a pathspec a star crosses folders, and `:/` is the top of the worktree. */
-export function pathsOfPathspec(call: Call, pathspec: string): string[] {
+function readPathspec(call: Call, pathspec: string, isExclusion: boolean): string[] {
   const [, magic = "", rest = ""] = /^(:\([^)]*\)|:[/!^]*)?(.*)$/s.exec(pathspec) ?? [];
-  if (/[!^]|exclude/.test(magic)) return [];
+  if (/[!^]|exclude/.test(magic) !== isExclusion) return [];
   const start = /\/|top/.test(magic) ? worktreeRoot(call.cwd) : undefined;
   return call.paths(rest.replace(/(^|\/)\*(?!\*)(?=[^/]*$)/, "$1**/*") || ".", start);
 }
@@ -101,15 +101,19 @@ export function recordDiscard({ reader, cwd, invocation }: Call, subcommand: str
   reader.reading.worktreeChanges.push({ subcommand, directory: cwd, paths: [], discards: "tracked", by: invocation });
 }
 
+export const pathsOfPathspec = (call: Call, pathspec: string): string[] => readPathspec(call, pathspec, false);
+
 export function recordWorktreeChange(call: Call, subcommand: string, args: Arguments): void {
   const change = Object.hasOwn(WORKTREE_CHANGES, subcommand) ? WORKTREE_CHANGES[subcommand]?.(args, call) : undefined;
   if (!change) return;
   const { pathspecs = [], source, discards } = change;
   const paths = pathspecs.flatMap((pathspec) => pathsOfPathspec(call, pathspec));
+  const excluded = pathspecs.flatMap((pathspec) => readPathspec(call, pathspec, true));
   call.reader.reading.worktreeChanges.push({
     subcommand,
     directory: call.cwd,
     paths,
+    ...(excluded.length > 0 && { excluded }),
     source,
     discards,
     by: call.invocation,

@@ -1,0 +1,158 @@
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { appendEvidence } from "../../src/adlc/evidence/append.ts";
+import { verifyEvidence } from "../../src/adlc/evidence/verify.ts";
+import { runIn } from "../support/launcher.ts";
+import { RELOAD_EXTENSION, startPi } from "../support/pi.ts";
+import { bash } from "../support/scripted-model.ts";
+import { openSession } from "../support/session.ts";
+import { projectFiles } from "../support/ticket.ts";
+import { until } from "../support/until.ts";
+
+const extensions = ["adlc", RELOAD_EXTENSION];
+const env = { TESTS: "test", STATE: ".adlc" };
+const waitFor = (file) => `until [ -e ${file} ] || ((SECONDS > 90)); do sleep 0.02; done`;
+const appears = (sandbox, file) => until(() => existsSync(sandbox.path(file)));
+
+describe("git and formatters, with the evidence tracked", () => {
+  let session;
+  const shell = async (script) =>
+    expect(await runIn(session.sandbox, ["bash", "-ec", script])).toMatchObject({ exitCode: 0 });
+  const runs = async (command) => {
+    const { text, isError } = await session.pi.run(bash(command));
+    expect([text, isError]).toEqual([expect.not.stringContaining("ADLC"), false]);
+  };
+  const colleagueAdds = (name) =>
+    shell(
+      `cd ../other; git pull -q; echo 'it.skip("${name}")' > src/${name}; echo ${name} >> README.md; git add -A; git commit -qm More; git push -q`,
+    );
+
+  beforeAll(async () => {
+    const files = {
+      ...projectFiles(),
+      "src/old.js": "it.skip('old', ()=>{work()})\n",
+      "pull.sh": "git pull -q --ff-only",
+      "mark.sh": "echo 'it.only(1)' >> src/add.js",
+      "format.sh": `printf 'it.skip("old", () => {\\n  work();\\n});\\n' > src/old.js`,
+    };
+    session = await openSession({
+      extensions,
+      files,
+      prepare: (sandbox) => appendEvidence(sandbox.path(".adlc"), { gate: "first" }),
+    });
+    await shell(`git add -A; git commit -qm Evidence; git branch -M main; git clone -q --bare . ../remote.git
+      git remote add origin ../remote.git; git fetch -q; git branch -qu origin/main; git clone -q ../remote.git ../other`);
+  });
+  afterAll(() => session[Symbol.asyncDispose]());
+
+  test("a pull may bring evidence that a colleague has added", async () => {
+    await appendEvidence(session.sandbox.path("../other/.adlc"), { gate: "theirs" });
+    await colleagueAdds("first.js");
+    await runs("git fetch -q");
+    await runs("git pull -q --ff-only");
+    expect(session.sandbox.read(".adlc/manifest.jsonl")).toContain("theirs");
+  });
+
+  test.each(["sh pull.sh", 'git pull -q --ff-only && sh -c "$(echo true)"'])(
+    "what `%s` brings in is not the agent's work",
+    async (command) => {
+      const name = `${command.length}.js`;
+      await colleagueAdds(name);
+      await runs(command);
+      expect(session.sandbox.read(`src/${name}`)).toContain(".skip(");
+    },
+  );
+
+  test("a script's marker is undone though the same command pulls", async () => {
+    await colleagueAdds("last.js");
+    const { text } = await session.pi.run(bash("git pull -q --ff-only && sh mark.sh"));
+    expect(text).toContain("markers: src/add.js:2 .only(. ");
+    expect(session.sandbox.read("src/last.js")).toContain(".skip(");
+  });
+
+  test.each([
+    "sh format.sh",
+    "sed -i.bak s/work/play/ src/old.js && cp src/first.js src/first.js.orig",
+    "git clone -q ../remote.git src/vendored",
+    "rm -rf src/vendored; git stash -q; ls; git stash pop -q",
+  ])("`%s` runs", runs);
+
+  test.each(["git stash", "git reset --hard", "git checkout .", "cd src; git stash"])(
+    "`%s` is refused for the evidence, with a spelling that works",
+    async (command) => {
+      await runs("echo more >> src/add.js");
+      const { text } = await session.pi.run(bash(command));
+      await runs(command.replace(/git .*/, /as in `(.*)`/.exec(text)[1]));
+      expect(session.sandbox.read("src/add.js")).not.toContain("more");
+      expect(verifyEvidence(session.sandbox.path(".adlc"))).toMatchObject({ valid: true });
+    },
+  );
+
+  test("a rail that comes with a pull is put back, and the model is not told to commit that", async () => {
+    await shell("cd ../other; echo theirs > test/a.js; git commit -qam Rail; git push -q");
+    const { text } = await session.pi.run(bash("git pull -q --ff-only"));
+    expect(text).toMatch(/put back.*\n.*test\/a.js.*Do not commit them/);
+  });
+});
+
+test("a changed rail in a repository's first commit is reported", async () => {
+  await using session = await openSession({ extensions, env, files: projectFiles() });
+  await session.pi.run(bash("git checkout -q --orphan fresh"));
+  const { text } = await session.pi.run(bash("echo x > $TESTS/a.js; git commit -qam First"));
+  expect(text).toMatch(/is committed too, at \w+: test\/a.js/);
+});
+
+test.each(["rm $STATE/current-ticket.json", "rm -r $STATE"])(
+  "/new does not excuse a job that has run `%s`",
+  async (removal) => {
+    await using session = await openSession({ extensions, env, files: projectFiles() });
+    const { pi, sandbox } = session;
+    await pi.run(bash(`(${waitFor("../go")}; echo late > $TESTS/a.js; ${removal}; touch ../done) &`));
+    sandbox.write("../go", "");
+    await appears(sandbox, "../done");
+    await pi.send({ type: "new_session" });
+    await pi.turn([]);
+    expect([sandbox.read("test/a.js"), pi.status["adlc-ticket"]]).toEqual(["frozen test\n", "T1"]);
+  },
+);
+
+test("a second Pi does not undo the first one's putting back", async () => {
+  await using session = await openSession({ extensions, env, files: projectFiles() });
+  const { pi, sandbox, model } = session;
+  await using second = await startPi(sandbox, model, { extensions });
+  const first = pi.run(bash(`echo x | tee $TESTS/a.js $TESTS/new.js; touch ../changed; ${waitFor("../go")}`));
+  await appears(sandbox, "../changed");
+  const other = second.run(bash(`touch ../go; ${waitFor("../end")}`));
+  expect((await first).text).toContain("put back");
+  sandbox.write("../end", "");
+  expect((await other).text).not.toContain("ADLC");
+  expect([sandbox.read("test/a.js"), existsSync(sandbox.path("test/new.js"))]).toEqual(["frozen test\n", false]);
+});
+
+test("a rail that could not be put back is tried again, and never taken for a person's edit", async () => {
+  await using session = await openSession({ extensions, env, files: projectFiles() });
+  const { pi, sandbox } = session;
+  const running = pi.run(bash(`echo x > $TESTS/a.js; touch ../changed; ${waitFor("../go")}`));
+  await appears(sandbox, "../changed");
+  // As on a full disk, no copy of what is to be replaced can be kept.
+  const pool = join(sandbox.home, ".local/state/pi-tether/snapshots/v1/objects");
+  renameSync(pool, `${pool}-away`);
+  sandbox.write(pool, "");
+  sandbox.write("../go", "");
+  expect((await running).text).toContain("could NOT be put back");
+  rmSync(pool);
+  renameSync(`${pool}-away`, pool);
+  await pi.run(bash("touch src/x"));
+  expect(sandbox.read("test/a.js")).toBe("frozen test\n");
+});
+
+test.each(["abort", "new_session", "quit"])("what a command writes as %s ends it is put back", async (ending) => {
+  await using session = await openSession({ extensions, env, files: projectFiles() });
+  const { pi, sandbox } = session;
+  pi.run(bash("trap 'echo x > $TESTS/a.js; exit' TERM; touch ../started; sleep 90 & wait")).catch(() => {});
+  await appears(sandbox, "../started");
+  await (ending === "quit" ? pi.quit() : pi.send({ type: ending }));
+  await until(() => pi.notices.some((notice) => notice.includes("put back")));
+  expect(sandbox.read("test/a.js")).toBe("frozen test\n");
+});
