@@ -78,7 +78,7 @@ describe("git and formatters, with the evidence tracked", () => {
     "rm -rf src/vendored; git stash -q; ls; git stash pop -q",
   ])("`%s` runs", runs);
 
-  test.each(["git stash", "git reset --hard", "git checkout .", "cd src; git stash"])(
+  test.each(["git stash", "git stash -u", "git reset --hard", "git checkout .", "cd src; git stash"])(
     "`%s` is refused for the evidence, with a spelling that works",
     async (command) => {
       await runs("echo more >> src/add.js");
@@ -94,6 +94,32 @@ describe("git and formatters, with the evidence tracked", () => {
     const { text } = await session.pi.run(bash("git pull -q --ff-only"));
     expect(text).toMatch(/put back.*\n.*test\/a.js.*Do not commit them/);
   });
+});
+
+test("an editor's swap files are neither rails nor out of scope, and a person's save is not blamed on the call", async () => {
+  await using session = await openSession({ extensions, files: projectFiles() });
+  const { pi, sandbox } = session;
+  const running = pi.run(bash(`touch ../started; ${waitFor("../go")}`));
+  await appears(sandbox, "../started");
+  for (const name of ["test/.a.js.swp", "test/#a.js#", ".README.md.swp", "README.md", "../go"])
+    sandbox.write(name, "x");
+  expect(await running).toMatchObject({ text: expect.stringMatching(/"T1": README.md\. .*a person/), isError: false });
+  expect(sandbox.read("test/.a.js.swp")).toBe("x");
+});
+
+test("a job's write through a mapping that it already holds is put back", async () => {
+  const script = `import mmap, os, time
+file = open("test/a.js", "r+b"); view = mmap.mmap(file.fileno(), 0); view[0:1] = b"f"; open("../mapped", "w")
+for _ in range(4000):
+    if os.path.exists("../go"): break
+    time.sleep(0.02)
+view[0:1] = b"X"; open("../done", "w")`;
+  await using session = await openSession({ extensions, files: { ...projectFiles(), "map.py": script } });
+  const { pi, sandbox } = session;
+  await pi.run(bash(`/usr/bin/python3 map.py & ${waitFor("../mapped")}`));
+  sandbox.write("../go", "");
+  await appears(sandbox, "../done");
+  expect((await pi.run(bash("cat test/a.js"))).text).toBe("frozen test\n");
 });
 
 test("a changed rail in a repository's first commit is reported", async () => {

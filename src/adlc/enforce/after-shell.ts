@@ -18,7 +18,7 @@ export const HOW_TO_DECLARE =
 export function reportScope(changes: readonly Change[], rules: Rules): Report[] {
   const names = changes.map(({ path }) => path).filter((name) => !rules.isInScope(rules.pathOf(name)));
   if (names.length === 0) return [];
-  const text = `ADLC: this call changed files outside the scope of ticket ${quoteId(rules.ticket.id)}: ${listNames(names)}. They were left as they are. Undo that, or tell the operator why it is needed.`;
+  const text = `ADLC: during this call, files changed outside the scope of ticket ${quoteId(rules.ticket.id)}: ${listNames(names)}. They were left as they are. If the call did that, undo it or tell the operator why it is needed. If not, leave them: a person may be editing.`;
   return [{ text, event: { type: "scope-violation", detail: { paths: someNames(names) } }, isError: false }];
 }
 

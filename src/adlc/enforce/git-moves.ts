@@ -11,6 +11,8 @@ import { pointerPath } from "../tickets/active.ts";
 import { differing } from "./commits.ts";
 import type { Rules } from "./rules.ts";
 
+const UNTRACKED_FLAG = /^(?:--include-untracked|-[a-z]*u[a-z]*)$/;
+
 /** Why the git commands in a text may not run. What git cannot foretell is caught afterwards. */
 export async function objectToGit({ worktreeChanges }: Reading, rules: Rules): Promise<string | undefined> {
   const stashes = worktreeChanges.filter(({ subcommand }) => subcommand === "stash");
@@ -30,23 +32,27 @@ export async function objectToGit({ worktreeChanges }: Reading, rules: Rules): P
   return undefined;
 }
 
-const unstashes = ({ by }: WorktreeChange): boolean => by.argv.some((word) => /^(?:pop|apply|branch)$/.test(word));
+const takes = ({ by }: WorktreeChange, word: RegExp): boolean => by.argv.some((each) => word.test(each));
+const unstashes = (change: WorktreeChange): boolean => takes(change, /^(?:pop|apply|branch)$/);
 
 /** The evidence is nearly always modified, so the model needs the spelling that leaves it out. */
 function wayRound(change: WorktreeChange, path: string, rules: Rules): string {
   const { subcommand, discards, source, paths, directory } = change;
   const movesBranch = source !== undefined && source !== "HEAD" && paths.length === 0;
-  if (movesBranch || (subcommand !== "stash" && !discards)) return "If it is needed, ask the operator to run it.";
-  if (!rules.isEvidence(path)) return "Name only the paths that you mean.";
-  const others = `-- :/ ${shellQuote(`:!${relative(directory, dirname(path)) || "."}`)}`;
-  const stash = unstashes(change) ? "restore --source=stash" : "stash push";
-  const verb =
-    subcommand === "stash"
-      ? stash
-      : subcommand === "clean"
-        ? "clean -fd"
-        : `checkout${subcommand === "reset" ? " HEAD" : ""}`;
-  return `Leave the evidence out, as in \`git ${verb} ${visibleLine(others)}\`.`;
+  if (movesBranch || (subcommand !== "stash" && !discards)) return "Only the operator may run this command.";
+  if (!rules.isEvidence(path) || (source ?? "HEAD") !== "HEAD") return "Name only the paths that you mean.";
+  const named = paths.length > 0 ? paths.map((each) => relative(directory, each) || ".") : [":/"];
+  const others = ["--", ...named, `:!${relative(directory, dirname(path)) || "."}`].map(shellQuote).join(" ");
+  return `Leave the evidence out, as in \`git ${verbForPaths(change)} ${visibleLine(others)}\`.`;
+}
+
+/** The form of a command that does the same to named paths. */
+function verbForPaths(change: WorktreeChange): string {
+  if (change.subcommand === "clean") return "clean -fd";
+  if (change.subcommand !== "stash")
+    return change.subcommand === "reset" || change.source ? "checkout HEAD" : "checkout";
+  if (unstashes(change)) return "restore --source=stash";
+  return takes(change, UNTRACKED_FLAG) ? "stash push -u" : "stash push";
 }
 
 async function frozenFilesMovedBy(change: WorktreeChange, rules: Rules): Promise<string[]> {
@@ -89,9 +95,8 @@ async function pathsMovedBy(change: WorktreeChange, repository: Repository, rule
   if (subcommand === "stash") {
     const stash = by.argv.find((word) => /^stash@\{\d+\}$/.test(word)) ?? "stash";
     if (unstashes(change)) return differing(repository, `${stash}^1`, stash);
-    const takes = (flag: RegExp): boolean => by.argv.some((word) => flag.test(word));
-    const all = takes(/^(?:--all|-[a-z]*a[a-z]*)$/);
-    const untracked = all || takes(/^(?:--include-untracked|-[a-z]*u[a-z]*)$/);
+    const all = takes(change, /^(?:--all|-[a-z]*a[a-z]*)$/);
+    const untracked = all || takes(change, UNTRACKED_FLAG);
     return [...(await uncommitted((code) => untracked || code !== "??")), ...(all ? pointer : [])];
   }
   if (subcommand === "pull") return incoming(repository, "@{upstream}", rules);

@@ -12,6 +12,8 @@ export type Active = Extract<Activation, { state: "active" }>;
 
 /** Locks and drafts come and go under any writer. */
 const PASSING = /\.(?:lock|tmp)$/;
+/** Vim and Emacs keep these beside a file for as long as a person has it open. */
+const EDITORS_OWN = /\/(?:\.[^/]+\.sw[m-px]|\.#[^/]+|#[^/]+#)$/;
 const ALWAYS_IN_SCOPE = /^\.(?:adlc|omo|git)(?:\/|$)/;
 
 /** What the active ticket says about paths. Paths are absolute, and no file is read after it is made. */
@@ -66,6 +68,7 @@ export class Rules {
   }
 
   railOf(path: string): string | undefined {
+    if (EDITORS_OWN.test(path) && !this.rails.includes(this.nameOf(path))) return undefined;
     const name = this.nameOf(path);
     const direct = name.startsWith("/") || /^\.git(?:\/|$)/.test(name) ? undefined : this.#railOf(name);
     if (direct) return direct;
@@ -89,6 +92,7 @@ export class Rules {
       !this.ticket.scope?.length ||
       name.startsWith("/") ||
       ALWAYS_IN_SCOPE.test(name) ||
+      EDITORS_OWN.test(path) ||
       this.#scopeOf(name) !== undefined
     );
   }
