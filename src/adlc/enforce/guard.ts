@@ -45,7 +45,6 @@ export class Guard {
   readonly #accounts = new Set<Account>();
   #baseline: Baseline | undefined;
   #lastLook: Mark | undefined;
-  #lookedAt = 0;
   #hasOutstanding = false;
   #trackerFailure = "";
   #queue: Promise<unknown> = Promise.resolve();
@@ -142,10 +141,10 @@ export class Guard {
     // Asked before looking, so that a job which writes and ends meanwhile is seen next time.
     const hasJobs = this.#hasJobs();
     // A process that outlives a call can write through a mapping without moving a timestamp.
-    const [isThorough, since] = [this.isExposed || hasJobs, this.#lookedAt];
+    const isThorough = this.isExposed || hasJobs;
     // Whatever fails below, the next call must not take the change for a person's.
     this.isExposed = this.#hasOutstanding = true;
-    const reports = await settle(baseline, this.#trustRoots, await this.#look(baseline, isThorough), suspicion, since);
+    const reports = await settle(baseline, this.#trustRoots, await this.#look(baseline, isThorough), suspicion);
     this.#hasOutstanding = reports.some(({ isOutstanding }) => isOutstanding);
     this.isExposed = hasJobs || this.#hasOutstanding;
     if (this.isExposed) attempt(() => baseline.arm(suspicion.label));
@@ -159,7 +158,6 @@ export class Guard {
 
   async #look(baseline: Baseline, thorough: boolean): Promise<Change[]> {
     const since = this.#lastLook;
-    this.#lookedAt = Date.now();
     this.#lastLook = await this.#mark();
     const elsewhere = since ? await this.#changesSince(since) : [];
     return baseline.changes({ thorough, also: elsewhere?.map(({ path }) => path) });

@@ -1,7 +1,6 @@
 import { isWithin } from "../../common/files.ts";
 import type { Change } from "../../snapshot/entry.ts";
 import type { Baseline } from "./baseline.ts";
-import { announcePutBack, putBackSince } from "./neighbours.ts";
 import { frozenReport, type Report } from "./report.ts";
 import type { TrustRoots } from "./trust-roots.ts";
 
@@ -17,19 +16,16 @@ export interface Suspicion {
   isOperators?: ((names: string[]) => Promise<boolean>) | undefined;
 }
 
-/** Lets stand what may, and puts the rest back. `since` is when the baseline last agreed with the disk. */
+/** Lets stand what may, and puts the rest back. Afterwards the baseline and the disk agree. */
 export async function settle(
   baseline: Baseline,
   trustRoots: TrustRoots,
   changes: Change[],
   suspicion: Suspicion,
-  since = Infinity,
 ): Promise<Report[]> {
   const { recording, rules } = baseline;
   const isNewFolder = ({ before, after }: Change): boolean => !before && after?.type === "folder";
-  const suspect = changes.filter((change) => !isNewFolder(change) && !trustRoots.mayStand(baseline, change));
-  const mended = putBackSince(rules.root, since, suspect);
-  const breaches = suspect.filter((change) => !mended.has(change));
+  const breaches = changes.filter((change) => !isNewFolder(change) && !trustRoots.mayStand(baseline, change));
   // A new folder is no breach in itself: it may hold nothing but ignored output.
   const folders = changes.filter(
     (change) => isNewFolder(change) && breaches.some(({ path }) => isWithin(change.path, path)),
@@ -46,7 +42,6 @@ export async function settle(
   }
   const evidence = breaches.filter(({ path }) => rules.isEvidence(rules.pathOf(path)));
   const others = [...undone].filter((change) => !evidence.includes(change));
-  announcePutBack(rules.root, others);
   const results = others.length > 0 ? [recording.putBack(others, suspicion.label)] : [];
   for (const change of evidence) results.push(await trustRoots.repairEvidence(baseline, change, suspicion.label));
   return [frozenReport(suspicion.cause, names, results)];
