@@ -1,5 +1,5 @@
 // Node's compile cache holds only a file's top level, and compiling the rest on first call is half of what we add to Pi's start.
-const { readFileSync, renameSync, statSync, writeFileSync } = require("node:fs");
+const { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } = require("node:fs");
 const { createRequire, getCompileCacheDir, wrap } = require("node:module");
 const { Script } = require("node:vm");
 
@@ -35,11 +35,13 @@ function compile(source, filename, cache, stamp) {
   // With another offset, or V8 would hand back what `restore` has just compiled lazily.
   const script = new Script(source, { filename, columnOffset: 1 });
   setFlagsFromString("--lazy");
+  const draft = `${cache}.${process.pid}`;
   try {
-    writeFileSync(`${cache}.${process.pid}`, Buffer.concat([stamp, script.createCachedData()]), { flush: true });
-    renameSync(`${cache}.${process.pid}`, cache);
+    writeFileSync(draft, Buffer.concat([stamp, script.createCachedData()]), { flush: true });
+    renameSync(draft, cache);
   } catch {
-    // Only the next start is slower.
+    // Only the next start is slower. What was written must not keep a full disk full.
+    if (existsSync(draft)) rmSync(draft);
   }
   return script;
 }

@@ -172,3 +172,11 @@ test("kept code is not used once the file has changed, even to one of the same l
   truncateSync(kept, size - 100);
   expect([await run(), statSync(kept).size]).toEqual(["two", size]);
 });
+
+test("code that cannot be kept whole leaves nothing behind", async () => {
+  using sandbox = createSandbox({ git: false, files: { "a.cjs": 'module.exports = "ran"' } });
+  const load = `console.log(require(${JSON.stringify(join(repository, "bin/require-compiled.js"))})(process.argv[1]))`;
+  const words = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", process.execPath, "-e", load, sandbox.path("a.cjs")];
+  expect((await runIn(sandbox, words, { env: { NODE_COMPILE_CACHE: sandbox.path("cache") } })).stdout).toBe("ran");
+  expect(readdirSync(sandbox.path("cache"), { recursive: true }).filter((name) => /\.\d+$/.test(name))).toEqual([]);
+});
