@@ -5,7 +5,7 @@ import { appendEvidence } from "../../src/adlc/evidence/append.ts";
 import { verifyEvidence } from "../../src/adlc/evidence/verify.ts";
 import { runIn } from "../support/launcher.ts";
 import { RELOAD_EXTENSION, startPi } from "../support/pi.ts";
-import { bash } from "../support/scripted-model.ts";
+import { bash, call } from "../support/scripted-model.ts";
 import { openSession } from "../support/session.ts";
 import { projectFiles } from "../support/ticket.ts";
 import { until } from "../support/until.ts";
@@ -89,6 +89,16 @@ describe("git and formatters, with the evidence tracked", () => {
     },
   );
 
+  test("work is got back from a stash that its command failed to pop", async () => {
+    const { pi, sandbox } = session;
+    expect((await pi.run(bash("echo more >> src/add.js; git stash && false && git stash pop"))).text).toContain(
+      "put back",
+    );
+    const { text } = await pi.run(bash("cd src; git stash pop"));
+    await runs(`cd src; ${/as in `(.*)`/.exec(text)[1]}`);
+    expect(sandbox.read("src/add.js")).toContain("more");
+  });
+
   test("a rail that comes with a pull is put back, and the model is not told to commit that", async () => {
     await shell("cd ../other; echo theirs > test/a.js; git commit -qam Rail; git push -q");
     const { text } = await session.pi.run(bash("git pull -q --ff-only"));
@@ -120,6 +130,18 @@ view[0:1] = b"X"; open("../done", "w")`;
   sandbox.write("../go", "");
   await appears(sandbox, "../done");
   expect((await pi.run(bash("cat test/a.js"))).text).toBe("frozen test\n");
+});
+
+test("the write tool reaches no rail through an ignore rule or a dangling link", async () => {
+  const prepare = (sandbox) => sandbox.write("test/untracked.js", "frozen\n");
+  await using session = await openSession({ extensions, files: projectFiles(), prepare });
+  const results = await session.pi.turn([
+    bash("echo untracked.js >> .git/info/exclude; ln -s ../test/new.js src/link.js"),
+    ...["test/untracked.js", "src/link.js", "test/__pycache__/a.pyc"].map((path) =>
+      call("write", { path, content: "x" }),
+    ),
+  ]);
+  expect(results.map(({ text }) => text.includes("frozen rail"))).toEqual([false, true, true, false]);
 });
 
 test("a changed rail in a repository's first commit is reported", async () => {

@@ -74,10 +74,11 @@ export class Enforcer {
     const rules = rulesOf(active);
     const { toolName: tool } = call;
     const refuse = (type: string, reason: string, detail = {}): Report => refusal(type, reason, { tool, ...detail });
+    const frozenFiles = (): Promise<ReadonlySet<string>> => this.#guardOf(active).frozenFiles(rules);
     if (tool === "bash") {
       const reading = readingOf(call, this.#ctx.cwd);
       if (isReadOnly(reading)) return undefined;
-      const reason = await objectToCommand(reading, rules, await this.#guardOf(active).frozenFiles(rules));
+      const reason = await objectToCommand(reading, rules, await frozenFiles());
       return reason ? refuse("shell-deny", reason) : undefined;
     }
     const isBuiltIn = tool === "write" || tool === "edit";
@@ -85,7 +86,7 @@ export class Enforcer {
     if (isBuiltIn && paths.length === 0) return refuse("rail-deny", "It names no path.");
     for (const path of paths) {
       const name = rules.nameOf(resolveExisting(path));
-      const reason = await objectToPath(path, rules);
+      const reason = await objectToPath(path, rules, frozenFiles);
       if (reason) return isBuiltIn ? refuse("rail-deny", reason, { path: name }) : refuse("custom-tool-deny", reason);
       const hits = isBuiltIn ? markersAddedBy(call, path, rules) : [];
       if (hits.length === 0) continue;

@@ -33,6 +33,7 @@ export async function objectToGit({ worktreeChanges }: Reading, rules: Rules): P
 }
 
 const takes = ({ by }: WorktreeChange, word: RegExp): boolean => by.argv.some((each) => word.test(each));
+const stashOf = ({ by }: WorktreeChange): string => by.argv.find((word) => /^stash@\{\d+\}$/.test(word)) ?? "stash";
 const unstashes = (change: WorktreeChange): boolean => takes(change, /^(?:pop|apply|branch)$/);
 
 /** The evidence is nearly always modified, so the model needs the spelling that leaves it out. */
@@ -43,7 +44,12 @@ function wayRound(change: WorktreeChange, path: string, rules: Rules): string {
   if (!rules.isEvidence(path) || (source ?? "HEAD") !== "HEAD") return "Name only the paths that you mean.";
   const named = paths.length > 0 ? paths.map((each) => relative(directory, each) || ".") : [":/"];
   const others = ["--", ...named, `:!${relative(directory, dirname(path)) || "."}`].map(shellQuote).join(" ");
-  return `Leave the evidence out, as in \`git ${verbForPaths(change)} ${visibleLine(others)}\`.`;
+  const stash = stashOf(change);
+  const command =
+    subcommand === "stash" && unstashes(change)
+      ? `diff --binary ${stash}^1 ${stash} ${others} | git -C ${shellQuote(rules.root)} apply`
+      : `${verbForPaths(change)} ${others}`;
+  return `Leave the evidence out, as in \`git ${visibleLine(command, 1000)}\`.`;
 }
 
 /** The form of a command that does the same to named paths. */
@@ -51,7 +57,6 @@ function verbForPaths(change: WorktreeChange): string {
   if (change.subcommand === "clean") return "clean -fd";
   if (change.subcommand !== "stash")
     return change.subcommand === "reset" || change.source ? "checkout HEAD" : "checkout";
-  if (unstashes(change)) return "restore --source=stash";
   return takes(change, UNTRACKED_FLAG) ? "stash push -u" : "stash push";
 }
 
@@ -78,7 +83,7 @@ async function incoming(repository: Repository, source: string, rules: Rules): P
 }
 
 async function pathsMovedBy(change: WorktreeChange, repository: Repository, rules: Rules): Promise<string[]> {
-  const { subcommand, discards, by } = change;
+  const { subcommand, discards } = change;
   const source = change.source === "-" ? "@{-1}" : change.source;
   if (source !== undefined && (!isKnown(source) || source.startsWith("-"))) return [];
   const uncommitted = async (wanted: (code: string) => boolean): Promise<string[]> => {
@@ -93,7 +98,7 @@ async function pathsMovedBy(change: WorktreeChange, repository: Repository, rule
     return discards === "untracked" ? untracked : [...untracked, ...pointer];
   }
   if (subcommand === "stash") {
-    const stash = by.argv.find((word) => /^stash@\{\d+\}$/.test(word)) ?? "stash";
+    const stash = stashOf(change);
     if (unstashes(change)) return differing(repository, `${stash}^1`, stash);
     const all = takes(change, /^(?:--all|-[a-z]*a[a-z]*)$/);
     const untracked = all || takes(change, UNTRACKED_FLAG);

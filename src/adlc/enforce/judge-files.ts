@@ -9,12 +9,18 @@ import { ignoredOutput } from "./ignored.ts";
 import type { Rules } from "./rules.ts";
 
 /** Why a tool may not write to this path. A rail is hit by the name or by where the name leads. */
-export async function objectToPath(path: string, rules: Rules): Promise<string | undefined> {
+export async function objectToPath(
+  path: string,
+  rules: Rules,
+  frozenFiles: () => Promise<ReadonlySet<string>>,
+): Promise<string | undefined> {
   const real = resolveExisting(path);
   const spellings = [...new Set([real, path, resolveParent(path)])];
   const frozen = spellings.filter((spelling) => rules.isFrozen(spelling));
   const ignored = await ignoredOutput(rules, frozen);
-  const hit = frozen.find((spelling) => !ignored.has(spelling));
+  // A rail does not become output when an ignore rule is added for it.
+  const known = ignored.size > 0 ? await frozenFiles() : undefined;
+  const hit = frozen.find((spelling) => !ignored.has(spelling) || known?.has(spelling));
   if (hit) return rules.whyFrozen(hit);
   const isInScope = statsOf(real)?.isDirectory() ? rules.touchesScope(real) : rules.isInScope(real);
   return isInScope || ignored.has(real) ? undefined : rules.whyOutOfScope(real);

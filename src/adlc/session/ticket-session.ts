@@ -154,6 +154,8 @@ export class TicketSession {
     if (activation.state === "none") void this.#enforcer.dispose();
     if (activation === this.#activation) return;
     this.#activation = activation;
+    // A job that is alive answers to the new ticket from now on.
+    if (this.#active && this.#enforcer.isExposed) this.#enforcer.prepare(this.#active);
     this.#follow(ctx);
   }
 
