@@ -8,6 +8,7 @@ import { Recording } from "../../src/snapshot/recording.ts";
 import { start } from "../../src/supervisor/start.ts";
 import { extensionFlags, PI } from "../../test/support/pi.ts";
 import type { Sandbox } from "../../test/support/sandbox.ts";
+import { createSandbox } from "../../test/support/sandbox.ts";
 import { checkTarget, printTimings, race } from "../measure.ts";
 import { createRepository, nameOf } from "../repository.ts";
 

@@ -25,7 +25,7 @@ import {
 import { claimedSegment, rememberedSegment } from "./lineage.ts";
 import { NEWLINE } from "./lines.ts";
 
-export const KEY_REQUIRED = "MANIFEST_KEY_REQUIRED";
+const KEY_REQUIRED = "MANIFEST_KEY_REQUIRED";
 
 interface Batch {
   dir: string;

@@ -12,7 +12,7 @@ export const BROKEN = "MANIFEST_BROKEN";
 export const CUTOVER = "manifest-cutover";
 export const SEGMENT_NAME = /^[a-z0-9-]{1,40}-([0-9A-HJKMNP-TV-Z]{26})\.jsonl$/;
 
-export const segmentsDirectory = (dir: string): string => join(dir, "manifest.d");
+const segmentsDirectory = (dir: string): string => join(dir, "manifest.d");
 export const lineagePath = (dir: string): string => join(segmentsDirectory(dir), ".lineage");
 
 /** `name` is a segment's file name, or "root". */

@@ -26,7 +26,7 @@ const wraps =
   };
 
 /** The same for one that does more than the reader follows. */
-export const launches =
+const launches =
   (valued = "", skipped = 0): Handler =>
   (call) => {
     call.unread();
