@@ -101,13 +101,9 @@ export class Tracker {
     });
   }
 
-  /** As of the last mark, like `ignores`. */
+  /** As of the last mark, like `tracks`. */
   paths(): IteratorObject<string> {
     return this.#entries.keys().filter((path) => !isGitPath(path));
-  }
-
-  ignores(path: string, isFolder: boolean): boolean {
-    return this.#run?.listing.repositories.ignores(path, isFolder) ?? false;
   }
 
   tracks(path: string): boolean {
