@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf, visibleLine, visibleText } from "../../common/text.ts";
-import { describeJob } from "./describe.ts";
+import { describeJobs } from "./describe.ts";
 import { readLogTail } from "./store.ts";
 import type { Job, JobTable } from "./table.ts";
 
@@ -38,7 +38,7 @@ export function jobsCommand(jobs: JobTable): Parameters<ExtensionAPI["registerCo
 async function answer([verb, which, ...extra]: string[], jobs: JobTable): Promise<string> {
   jobs.discover();
   jobs.refresh();
-  if (!verb) return jobs.running().length === 0 ? "No jobs." : [...jobs.running().map(describeJob), USAGE].join("\n\n");
+  if (!verb) return jobs.running().length === 0 ? "No jobs." : [...describeJobs(jobs.running()), USAGE].join("\n\n");
   const act = VERBS.get(verb);
   if (!act || extra.length > 0) throw new Error(`Use: ${USAGE}`);
   const replies = await Promise.all(choose(which, jobs).map((job) => act(job, jobs)));

@@ -1,6 +1,6 @@
 import { formatAge, formatBytes, plural, visibleLine } from "../../common/text.ts";
 import type { Member } from "../../supervisor/types.ts";
-import { listeningPorts } from "./ports.ts";
+import { type PortFinder, portFinder } from "./ports.ts";
 import type { Farewell, Job } from "./table.ts";
 
 const MOST_PROCESSES_SHOWN = 12;
@@ -27,7 +27,12 @@ export function announceJob(job: Job): string {
   return `Job ${job.number} is still running${processes && `: ${processes}`}. Further output goes to ${job.logPath}. ${fate}${servers}`;
 }
 
-export function describeJob(job: Job): string {
+export function describeJobs(jobs: Job[]): string[] {
+  const listeningPorts = portFinder();
+  return jobs.map((job) => describeJob(job, listeningPorts));
+}
+
+function describeJob(job: Job, listeningPorts: PortFinder): string {
   const processes = job.processes();
   const ports = listeningPorts(processes.map(({ pid }) => pid));
   const facts = [
