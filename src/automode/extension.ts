@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf, visibleLine } from "../common/text.ts";
+import { textOf } from "../host/content.ts";
 import { FILE_TOOLS } from "../host/paths.ts";
 import type { PiModule } from "../host/pi.ts";
 import { jobsOf } from "../host/session.ts";
@@ -64,12 +65,7 @@ export function automode(pi: ExtensionAPI, piModule: PiModule, options: Automode
       gate = new Gate(pi, ctx, { agentDir, workspace, extensionDir }, new LazyUndo(!options.checkOnly));
       configuration = gate.refresh();
       // Jobs outlive /reload and /new, and must stay watched.
-      if (
-        jobsOf(ctx)
-          ?.running()
-          .some(({ byUser }) => !byUser)
-      )
-        await gate.loadJudge();
+      if (jobsOf(ctx)?.runningForModel().length) await gate.loadJudge();
     } catch (error) {
       fail(error);
       showStatus(ctx, "halted");
@@ -94,7 +90,7 @@ const notSetUp = (failure: string): string => `it could not be set up: ${visible
 
 function followSession(pi: ExtensionAPI, current: () => Gate | undefined): void {
   pi.on("tool_result", async ({ input, content, structuredContent, isError }) => {
-    const output = content.map((part) => (part.type === "text" ? part.text : "")).join("");
+    const output = textOf(content);
     const notes = (await current()?.judge?.afterCall(input, { output, failed: isError })) ?? [];
     if (notes.length === 0) return undefined;
     return { content: [...content, { type: "text", text: `\n${notes.join("\n")}` }], structuredContent };

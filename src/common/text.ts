@@ -38,3 +38,9 @@ export function formatBytes(bytes: number): string {
   if (bytes < 2 ** 20) return `${Math.ceil(bytes / 1024)} KiB`;
   return bytes < 2 ** 30 ? `${(bytes / 2 ** 20).toFixed(1)} MiB` : `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 }
+
+/** Names the first few and counts the rest. */
+export function someOf<Item>(items: readonly Item[], most: number, describe: (item: Item) => string): string {
+  const more = items.length - most;
+  return items.slice(0, most).map(describe).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}

@@ -150,5 +150,4 @@ export class Enforcer {
 }
 
 /** Made out here so that it does not keep a session alive. */
-const jobWatch = (jobs: ReturnType<typeof jobsOf>) => (): boolean =>
-  jobs?.running().some(({ byUser }) => !byUser) ?? false;
+const jobWatch = (jobs: ReturnType<typeof jobsOf>) => (): boolean => Boolean(jobs?.runningForModel().length);

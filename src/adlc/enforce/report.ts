@@ -1,4 +1,4 @@
-import { messageOf, visibleLine } from "../../common/text.ts";
+import { messageOf, someOf, visibleLine } from "../../common/text.ts";
 import { type PutBack, wayBack } from "../../snapshot/put-back.ts";
 
 const MOST_NAMED = 8;
@@ -13,11 +13,8 @@ export interface Report {
   isOutstanding?: boolean;
 }
 
-export function listNames(names: readonly string[]): string {
-  const more = names.length - MOST_NAMED;
-  const shown = names.slice(0, MOST_NAMED).map((name) => visibleLine(name, 200));
-  return shown.join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
+export const listNames = (names: readonly string[]): string =>
+  someOf(names, MOST_NAMED, (name) => visibleLine(name, 200));
 
 /** For the evidence, which a large tree must not swell. */
 export const someNames = (names: readonly string[]): string[] => names.slice(0, 100);

@@ -1,10 +1,12 @@
 // A gate reads and runs things as the model would: by Pi's tools, and so past Automode and the rails.
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ExtensionToolContext } from "@earendil-works/pi-coding-agent";
 import * as z from "zod/mini";
 import { attempt } from "../../common/files.ts";
 import { shellQuote, visibleLine } from "../../common/text.ts";
+import { textOf } from "../../host/content.ts";
 import { capabilities } from "../../supervisor/capabilities.ts";
 import { run } from "../../supervisor/run.ts";
 import type { RunOptions, RunResult, Verdict } from "../../supervisor/types.ts";
@@ -14,9 +16,6 @@ const OWN_PROGRAMS = ["git", "gh"];
 const BashResult = z.object({ output: z.string(), exit_code: z.number() });
 
 type Outcome = Awaited<ReturnType<ExtensionToolContext["executeTool"]>>;
-
-const textOf = ({ result }: Outcome): string =>
-  result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
 
 export class NestedCalls {
   /** The first call that was not let through. Whatever the gate made of that, it is no verdict. */
@@ -33,7 +32,8 @@ export class NestedCalls {
       if (!attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile())) continue;
       const outcome = await this.#ctx.executeTool("read", { path, limit: 1 });
       // A call that was blocked has no duration. One that ran and failed is the gate's to explain.
-      if (outcome.durationMs === undefined) this.refusal ??= `${visibleLine(path)} may not be read. ${textOf(outcome)}`;
+      if (outcome.durationMs === undefined)
+        this.refusal ??= `${visibleLine(path)} may not be read. ${textOf(outcome.result.content)}`;
       if (this.refusal) return false;
     }
     return true;
@@ -50,12 +50,12 @@ export class NestedCalls {
     const ended = BashResult.safeParse(outcome.result.structuredContent).data;
     const verdict = outcome.durationMs === undefined ? undefined : verdictOf(outcome, ended?.exit_code);
     if (!verdict) {
-      this.refusal = `its command did not go through. ${textOf(outcome).slice(-2000)}`;
+      this.refusal = `its command did not go through. ${textOf(outcome.result.content).slice(-2000)}`;
       throw new Error(this.refusal);
     }
     return {
       ...verdict,
-      stdout: ended?.output ?? textOf(outcome),
+      stdout: ended?.output ?? textOf(outcome.result.content),
       stderr: "",
       exitCode: ended?.exit_code ?? null,
       signal: null,
@@ -82,6 +82,6 @@ export class NestedCalls {
 function verdictOf(outcome: Outcome, exitCode: number | undefined): Verdict | undefined {
   if (exitCode) return { ok: false, failure: "nonzero_exit", message: `The command exited with code ${exitCode}` };
   if (!outcome.isError) return { ok: true };
-  const timedOut = /Command timed out after [\d.]+ seconds/.exec(textOf(outcome))?.[0];
+  const timedOut = /Command timed out after [\d.]+ seconds/.exec(textOf(outcome.result.content))?.[0];
   return timedOut && exitCode === undefined ? { ok: false, failure: "timeout", message: timedOut } : undefined;
 }

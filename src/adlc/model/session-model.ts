@@ -1,6 +1,7 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { redact } from "../../common/redact.ts";
 import { visibleLine } from "../../common/text.ts";
+import { textOf } from "../../host/content.ts";
 import { AdlcError } from "../core/errors.ts";
 import { askPi, SYSTEM_PROMPT } from "./child.ts";
 
@@ -52,10 +53,7 @@ async function askHere(ctx: ExtensionContext, model: Model, prompt: string, sign
   const { content, stopReason, errorMessage } = await ctx.modelRegistry
     .streamSimple(model, question, { signal, reasoning })
     .result();
-  const answer = content
-    .map((part) => (part.type === "text" ? part.text : ""))
-    .join("")
-    .trim();
+  const answer = textOf(content).trim();
   if (stopReason === "stop" && answer) return answer;
   const cause =
     signal.reason?.name === "TimeoutError" ? "it timed out" : (errorMessage ?? `it ended with "${stopReason}"`);

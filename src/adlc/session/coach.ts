@@ -1,12 +1,13 @@
 import type { ExtensionAPI, ExtensionContext, ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { resolveExisting } from "../../common/files.ts";
+import { textOf } from "../../host/content.ts";
 import { isRecord } from "../core/json.ts";
 import { pathsNamedBy } from "../core/tool-call.ts";
 import { rulesOf } from "../enforce/enforcer.ts";
 import type { Active } from "../enforce/rules.ts";
 import { endSignalIn } from "./doctrine.ts";
 import { FlailWatch } from "./flail.ts";
-import { eventsIn, reassertion, textOf } from "./history.ts";
+import { eventsIn, reassertion } from "./history.ts";
 import type { Reporter } from "./reporter.ts";
 
 const PROSECUTE =

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { visibleLine } from "../../common/text.ts";
+import { textOf } from "../../host/content.ts";
 import { isRecord } from "../core/json.ts";
 import { GATE_EVENT, isRefusal, placeOf } from "../evidence/events.ts";
 import { quoteId } from "../tickets/ticket.ts";
@@ -69,6 +70,3 @@ export function rollbackPoints(branch: Branch): { entryId: string; label: string
     .sort((one, other) => Number(!one.refusal) - Number(!other.refusal))
     .slice(0, MOST_POINTS);
 }
-
-export const textOf = (content: string | readonly { type: string; text?: string }[]): string =>
-  typeof content === "string" ? content : content.map(({ type, text }) => (type === "text" ? text : "")).join("");

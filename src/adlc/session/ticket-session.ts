@@ -1,5 +1,6 @@
 import type { ExtensionAPI, ExtensionContext, ToolCallEvent, ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { redact } from "../../common/redact.ts";
+import { textOf } from "../../host/content.ts";
 import { isBashSupervised, setBashHooks } from "../../host/session.ts";
 import { pathsNamedBy } from "../core/tool-call.ts";
 import { Enforcer } from "../enforce/enforcer.ts";
@@ -12,7 +13,7 @@ import { objectToBuild } from "./build-gate.ts";
 import { Coach } from "./coach.ts";
 import { Display } from "./display.ts";
 import { closedReason, doctrineOf } from "./doctrine.ts";
-import { eventsIn, openBusiness, textOf } from "./history.ts";
+import { eventsIn, openBusiness } from "./history.ts";
 import { Reporter } from "./reporter.ts";
 
 /** Lets the request go out first, so that the baseline is taken while the model thinks. */

@@ -2,6 +2,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import * as z from "zod/mini";
 import { redact } from "../../common/redact.ts";
 import { messageOf } from "../../common/text.ts";
+import { textOf } from "../../host/content.ts";
 import { settlesWithin } from "../../supervisor/within.ts";
 import type { Harm } from "../policy/types.ts";
 import type { Settings } from "../settings/schema.ts";
@@ -111,6 +112,6 @@ async function rate(
   const messages = [{ role: "user" as const, content: JSON.stringify(state), timestamp: Date.now() }];
   const reply = await registry.complete(model, { systemPrompt, messages }, { signal });
   if (reply.stopReason !== "stop") throw new Error(reply.errorMessage ?? reply.stopReason);
-  const text = reply.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+  const text = textOf(reply.content);
   return JSON.parse(text.trim().replace(/^```(?:json)?|```$/g, ""));
 }

@@ -117,7 +117,7 @@ export class Tripwire {
     const baseline = this.#baseline;
     if (!this.#timer || !baseline || this.#gate.configuration?.state === "off") return this.#disarm();
     // Listed first: a job that ends during the comparison gets one more.
-    const jobs = this.#jobs?.running().filter(({ byUser }) => !byUser) ?? [];
+    const jobs = this.#jobs?.runningForModel() ?? [];
     const found = await baseline.compare();
     if (found.length > 0) await this.#settle(baseline, found, jobs);
     if (jobs.length === 0) this.#disarm();

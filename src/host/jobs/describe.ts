@@ -1,4 +1,4 @@
-import { formatAge, formatBytes, plural, visibleLine } from "../../common/text.ts";
+import { formatAge, formatBytes, plural, someOf, visibleLine } from "../../common/text.ts";
 import type { Member } from "../../supervisor/types.ts";
 import { type PortFinder, portFinder } from "./ports.ts";
 import type { Farewell, Job } from "./table.ts";
@@ -18,7 +18,7 @@ export function footerText(jobs: Job[]): string | undefined {
 
 /** What the model is told when its command leaves something running. */
 export function announceJob(job: Job): string {
-  const processes = someOf(job.processes(), ({ pid, command }) => `pid ${pid} ${visibleLine(command, 60)}`);
+  const processes = someOf(job.processes(), MOST_NAMED, ({ pid, command }) => `pid ${pid} ${visibleLine(command, 60)}`);
   const fate =
     job.keptFor === undefined
       ? 'It ends when Pi ends, or when you kill it. To outlive Pi, a command must open with "# keep: <why>".'
@@ -70,14 +70,9 @@ export function quitLine({ stopped, kept, unproven }: Farewell): string | undefi
   const keptPart = (job: Job): string =>
     job.keptFor === undefined ? `${job.keptServers.join(", ")} of job ${job.number}` : name(job);
   const parts = [
-    stopped.length > 0 && `stopped ${someOf(stopped, name)}`,
-    kept.length > 0 && `kept ${someOf(kept, keptPart)}`,
-    unproven.length > 0 && `could not stop ${someOf(unproven, name)}`,
+    stopped.length > 0 && `stopped ${someOf(stopped, MOST_NAMED, name)}`,
+    kept.length > 0 && `kept ${someOf(kept, MOST_NAMED, keptPart)}`,
+    unproven.length > 0 && `could not stop ${someOf(unproven, MOST_NAMED, name)}`,
   ].filter(Boolean);
   return parts.length > 0 ? `pi-tether: ${parts.join("; ")}` : undefined;
-}
-
-function someOf<Item>(items: Item[], describe: (item: Item) => string): string {
-  const more = items.length - MOST_NAMED;
-  return items.slice(0, MOST_NAMED).map(describe).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

@@ -55,6 +55,7 @@ export class JobTable {
 
   all = (): Job[] => [...this.#jobs.values()];
   running = (): Job[] => this.all().filter(({ state }) => state !== "ended");
+  runningForModel = (): Job[] => this.running().filter(({ byUser }) => !byUser);
   find = (number: number): Job | undefined => this.#jobs.get(number);
 
   /** Called when a job starts, ends or is kept. Returns the way to unsubscribe. */
