@@ -30,5 +30,5 @@ else if (flags.includes("--version") || flags.includes("-v")) console.log(requir
 else {
   // These two promise to write no file.
   if (!flags.some((flag) => /^--(check$|explain)/.test(flag))) cacheCompiledCode();
-  void require("./require-compiled.js")(require.resolve("../dist/launcher-cli.cjs")).main(args, flags);
+  void require("./require-compiled.js")(require.resolve("../dist/extensions.cjs")).main(args, flags);
 }

@@ -15,15 +15,16 @@ const ROUNDS = 60;
 // Sums, for each call, the time in ADLC's handlers and in its stage's watch step, which supervised bash calls.
 const TIMED_ADLC = `
 import * as piModule from "@earendil-works/pi-coding-agent";
-import { adlc } from "${join(repository, "dist/adlc.js")}";
-export default (pi) => {
+import { createRequire } from "node:module";
+const { adlc } = createRequire(import.meta.url)("${join(repository, "dist/extensions.cjs")}");
+export default async (pi) => {
   const costs = [];
   const timed = (step) => async (...args) => {
     const startedAt = performance.now();
     try { return await step(...args); } finally { costs[costs.length - 1] += performance.now() - startedAt; }
   };
   pi.on("tool_call", () => void costs.push(0));
-  adlc({ ...pi, on: (event, handler) => pi.on(event, /^tool_/.test(event) ? timed(handler) : handler) }, piModule);
+  await adlc({ ...pi, on: (event, handler) => pi.on(event, /^tool_/.test(event) ? timed(handler) : handler) }, piModule);
   pi.on("session_start", (_event, ctx) => {
     const stage = globalThis[Symbol.for("pi-tether.sessions")].get(ctx.sessionManager).pipeline.lastToJoin.get("rails");
     const { watch } = stage;

@@ -11,7 +11,7 @@ const NO_CHARACTER = "[^\\x00-\\x{10ffff}]";
 /** The matcher, or why there can be none. */
 export function compileRegex(pattern: string): Matcher | string {
   // Loaded here, so that only those who have a regex rule pay for it.
-  const { RE2JS, RE2JSSyntaxException }: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  const { RE2JS, RE2JSSyntaxException }: typeof import("re2js") = createRequire(import.meta.url)("#re2js");
   try {
     const compiled = RE2JS.compile(splitPairs(pattern.replace(NEEDS_TRANSLATION, translate)), RE2JS.DOTALL);
     return (subject) => compiled.test(splitPairs(subject));

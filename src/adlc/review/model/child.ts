@@ -27,7 +27,7 @@ export interface Question {
 
 const DEFAULT_TIMEOUT_MS = 300_000;
 
-const READ_GUARD = join(packageRoot, "src/adlc/review/model/read-guard.ts");
+const READ_GUARD = join(packageRoot, "dist/read-guard.js");
 
 const NOTHING_LOADED = [
   "--no-session",

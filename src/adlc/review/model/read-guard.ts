@@ -1,4 +1,4 @@
-// The one extension of a reviewer's Pi, which loads it from here. Automode does not watch that Pi, and what it reads
+// The one extension of a reviewer's Pi, which loads it from dist. Automode does not watch that Pi, and what it reads
 // reaches the model and the session. A fence cannot do this: the process itself needs the provider's credentials.
 import { basename } from "node:path";
 import type { ExtensionAPI, ToolResultEvent } from "@earendil-works/pi-coding-agent";
