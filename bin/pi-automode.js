@@ -16,7 +16,7 @@ Usage:
   pi-automode --help | --version
 
 Pi's options work as in \`pi --help\`: --model, --continue, --resume, -p, --mode json|rpc and the rest.
-The tools are read, bash, edit and write, and ADLC's two where there is a ticket store.
+The tools are read, bash, edit, write and job, and ADLC's two where there is a ticket store.
 Refused, since the gate could not vouch for them: -e, --approve, a wider --tools, and Pi's subcommands.
 
 In a session, /automode shows the gate and its rules, and /jobs what is running.`;
