@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include <cstring>
-
-#include "../kernel.h"
+#include "../passing.h"
 #include "addon.h"
 
 namespace tether {
@@ -113,25 +111,13 @@ Napi::Value Write(const Napi::CallbackInfo& info) {
   const int fd = IntArgument(info, 0);
   auto buffer = info[1].As<Napi::Uint8Array>();
   const auto passed = info[2].As<Napi::Array>();
-  const uint32_t count = std::min<uint32_t>(passed.Length(), kMaxPassedFds);
-  if (count == 0) return ResultOrErrno(info.Env(), write(fd, buffer.Data(), buffer.ByteLength()));
-
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int) * kMaxPassedFds)] = {};
-  iovec bytes{buffer.Data(), buffer.ByteLength()};
-  msghdr header{};
-  header.msg_iov = &bytes;
-  header.msg_iovlen = 1;
-  header.msg_control = control;
-  header.msg_controllen = CMSG_SPACE(sizeof(int) * count);
-  auto* rights = reinterpret_cast<cmsghdr*>(control);
-  rights->cmsg_level = SOL_SOCKET;
-  rights->cmsg_type = SCM_RIGHTS;
-  rights->cmsg_len = CMSG_LEN(sizeof(int) * count);
-  for (uint32_t at = 0; at < count; at++) {
-    const int number = passed.Get(at).As<Napi::Number>().Int32Value();
-    memcpy(CMSG_DATA(rights) + at * sizeof number, &number, sizeof number);
+  std::vector<int> fds;
+  for (uint32_t at = 0; at < passed.Length(); at++) {
+    fds.push_back(passed.Get(at).As<Napi::Number>().Int32Value());
   }
-  return ResultOrErrno(info.Env(), sendmsg(fd, &header, MSG_NOSIGNAL));
+  const ssize_t count = fds.empty() ? write(fd, buffer.Data(), buffer.ByteLength())
+                                    : SendWithFds(fd, buffer.Data(), buffer.ByteLength(), fds);
+  return ResultOrErrno(info.Env(), count);
 }
 
 }  // namespace

@@ -3,8 +3,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <cstring>
-
+#include "../passing.h"
 #include "addon.h"
 
 namespace tether {
@@ -42,25 +41,15 @@ Napi::Value Accept(const Napi::CallbackInfo& info) {
 
 // (socket). Reads one byte, and returns the descriptors that came with it.
 Napi::Value ReceiveDescriptors(const Napi::CallbackInfo& info) {
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int) * kMostReceived)] = {};
   char byte = 0;
-  iovec bytes{&byte, 1};
-  msghdr header{};
-  header.msg_iov = &bytes;
-  header.msg_iovlen = 1;
-  header.msg_control = control;
-  header.msg_controllen = sizeof control;
-  if (recvmsg(IntArgument(info, 0), &header, MSG_CMSG_CLOEXEC) < 0) {
+  std::vector<UniqueFd> fds;
+  bool lost_fds = false;
+  if (ReceiveWithFds(IntArgument(info, 0), &byte, 1, fds, lost_fds) < 0) {
     return ResultOrErrno(info.Env(), -1);
   }
   Napi::Array received = Napi::Array::New(info.Env());
-  const cmsghdr* rights = CMSG_FIRSTHDR(&header);
-  if (!rights || rights->cmsg_type != SCM_RIGHTS) return received;
-  const size_t count = (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-  for (uint32_t at = 0; at < count; at++) {
-    int number = -1;
-    memcpy(&number, CMSG_DATA(rights) + at * sizeof number, sizeof number);
-    received[at] = Adopt(info.Env(), UniqueFd(number));
+  for (uint32_t at = 0; at < fds.size() && at < kMostReceived; at++) {
+    received[at] = Adopt(info.Env(), std::move(fds[at]));
   }
   return received;
 }

@@ -6,31 +6,18 @@
 #include <cstdint>
 #include <cstring>
 
-#include "../kernel.h"
+#include "../passing.h"
 
 namespace tether {
 namespace {
 
 bool ReceiveExactly(int socket, void* target, size_t size, Message& message) {
   for (size_t done = 0; done < size;) {
-    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int) * kMaxPassedFds)];
-    iovec rest{static_cast<char*>(target) + done, size - done};
-    msghdr header{};
-    header.msg_iov = &rest;
-    header.msg_iovlen = 1;
-    header.msg_control = control;
-    header.msg_controllen = sizeof control;
-    const ssize_t count = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
+    char* const rest = static_cast<char*>(target) + done;
+    const ssize_t count = ReceiveWithFds(socket, rest, size - done, message.fds, message.lost_fds);
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) return false;
     done += count;
-    if (header.msg_flags & MSG_CTRUNC) message.lost_fds = true;
-    const cmsghdr* rights = CMSG_FIRSTHDR(&header);
-    for (size_t at = 0; rights && CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
-      int fd = -1;
-      memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
-      message.fds.emplace_back(fd);
-    }
   }
   return true;
 }

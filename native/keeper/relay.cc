@@ -5,8 +5,9 @@
 #include <sys/un.h>
 
 #include <cstdio>
-#include <cstring>
+#include <iterator>
 
+#include "../passing.h"
 #include "../unique_fd.h"
 
 namespace tether {
@@ -27,20 +28,8 @@ UniqueFd Connect(const char* path) {
 }
 
 bool SendStreams(int host) {
-  alignas(cmsghdr) char control[CMSG_SPACE(sizeof kStreams)] = {};
   char byte = 0;
-  iovec bytes{&byte, 1};
-  msghdr header{};
-  header.msg_iov = &bytes;
-  header.msg_iovlen = 1;
-  header.msg_control = control;
-  header.msg_controllen = sizeof control;
-  auto* rights = reinterpret_cast<cmsghdr*>(control);
-  rights->cmsg_level = SOL_SOCKET;
-  rights->cmsg_type = SCM_RIGHTS;
-  rights->cmsg_len = CMSG_LEN(sizeof kStreams);
-  memcpy(CMSG_DATA(rights), kStreams, sizeof kStreams);
-  return sendmsg(host, &header, MSG_NOSIGNAL) == 1;
+  return SendWithFds(host, &byte, 1, {std::begin(kStreams), std::end(kStreams)}) == 1;
 }
 
 }  // namespace
