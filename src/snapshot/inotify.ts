@@ -1,7 +1,8 @@
 // One inotify queue for all watchers. A user may have only 128 by default, and closing one takes milliseconds.
 import { endianness } from "node:os";
 import { decodeName, encodeName } from "../common/file-names.ts";
-import { type Addon, findNative } from "../supervisor/native/addon.ts";
+import { type Addon, findNative, type Native } from "../supervisor/native/addon.ts";
+import { closeElsewhere } from "../supervisor/native/close-elsewhere.ts";
 
 // From <sys/inotify.h>.
 export const ATTRIB = 0x4;
@@ -40,7 +41,7 @@ export function joinQueue(listener: Listener): InotifyQueue | undefined {
   if (!shared) {
     const fd = native.addon.inotifyOpen();
     if (fd < 0) return undefined;
-    shared = new InotifyQueue(native.addon, fd);
+    shared = new InotifyQueue(native, fd);
   }
   shared.listeners.add(listener);
   return shared;
@@ -48,14 +49,16 @@ export function joinQueue(listener: Listener): InotifyQueue | undefined {
 
 export class InotifyQueue {
   readonly listeners = new Set<Listener>();
+  readonly #native: Native;
   readonly #addon: Addon;
   readonly #fd: number;
 
-  constructor(addon: Addon, fd: number) {
-    this.#addon = addon;
+  constructor(native: Native, fd: number) {
+    this.#native = native;
+    this.#addon = native.addon;
     this.#fd = fd;
     // Read as they come, so that a busy command does not overflow the kernel's queue.
-    addon.watch(fd, READABLE, false, () => this.#read());
+    native.addon.watch(fd, READABLE, false, () => this.#read());
   }
 
   /** Returns the watch, or a negative errno. */
@@ -79,7 +82,7 @@ export class InotifyQueue {
       for (const watch of watches) this.removeIfUnused(watch);
       return;
     }
-    this.#addon.close(this.#fd);
+    closeElsewhere(this.#native, this.#fd);
     shared = undefined;
   }
 

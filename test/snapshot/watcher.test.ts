@@ -1,4 +1,4 @@
-import { readdirSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Watcher } from "../../src/snapshot/watcher.ts";
 import { unlessGone } from "../support/proc.ts";
@@ -25,4 +25,16 @@ test("watchers share one queue, and one that leaves takes no watch from another"
   narrowed.close();
   staying.close();
   expect(countQueues()).toBe(0);
+});
+
+test("the keeper that closes the queue ends, and is reaped", async () => {
+  using box = createSandbox({ git: false });
+  const children = () => readFileSync("/proc/thread-self/children", "utf8").match(/\d+/g) ?? [];
+  const watcher = new Watcher(box.workspace);
+  watcher.add("");
+  const before = children();
+  watcher.close();
+  const closers = children().filter((pid) => !before.includes(pid));
+  expect(closers).toHaveLength(1);
+  await expect.poll(children, { timeout: 10_000 }).not.toContain(closers[0]);
 });
