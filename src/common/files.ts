@@ -79,6 +79,21 @@ export const unlessMissing = <Value>(step: () => Value): Value | undefined => ig
 /** Where an absolute path leads: links are followed as far as they go, a dangling one too. */
 export const resolveExisting = (path: string): string => follow(path, { linksLeft: 40 });
 
+/** The same for many paths. Each folder that they share is looked at once, which is most of the work. */
+export function resolveAll(paths: readonly string[]): string[] {
+  const known = new Map([["/", "/"]]);
+  function resolveOne(path: string): string {
+    let real = known.get(path);
+    if (real === undefined) {
+      const leaf = dirname(path) === path ? path : join(resolveOne(dirname(path)), basename(path));
+      real = linkTarget(leaf) === undefined ? leaf : resolveExisting(leaf);
+      known.set(path, real);
+    }
+    return real;
+  }
+  return paths.map(resolveOne);
+}
+
 function follow(path: string, budget: { linksLeft: number }): string {
   // Asking first is many times cheaper than an exception, and most paths of a fence do not exist.
   const real = existsSync(path) ? ignoring(UNREADABLE, () => realpathSync.native(path)) : undefined;

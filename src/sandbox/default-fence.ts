@@ -72,6 +72,7 @@ export class DefaultFence {
 
   /** What ought to be hidden and is not, because Landlock cannot close a path inside a writable folder. */
   exposed(): string[] {
-    return this.#hidden.filter((path) => this.#writable.some((folder) => isWithin(folder, path)) && existsSync(path));
+    const writable = this.#writable;
+    return this.#hidden.filter((path) => writable.some((folder) => isWithin(folder, path)) && existsSync(path));
   }
 }

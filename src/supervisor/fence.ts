@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { ignoring, isWithin, resolveExisting, UNREADABLE } from "../common/files.ts";
+import { dirname, join, resolve } from "node:path";
+import { ignoring, isWithin, resolveAll, resolveExisting, UNREADABLE } from "../common/files.ts";
 import type { NetworkLimit } from "./network/types.ts";
 
 /** Truncation is not governed before this version of Landlock (Linux 6.2). */
@@ -68,29 +68,38 @@ const CONSOLE_NAME = /^(?:console|tty.+|vcs.*|hvc\d+)$/;
 export function planFence(rules: FenceRules): FencePlan {
   const { writable, hidden, readable, socketFolders } = rules.broker ? withoutTerminals(rules) : rules;
   // A fenced command could turn a path inside a writable folder into a link to anywhere.
+  const folders = writable.map((path) => ({ path, prefix: join(path, "/") }));
   const outermost = writable.filter(
-    (path) => !writable.some((other) => other !== path && path.startsWith(join(other, "/"))),
+    (path) => !folders.some((other) => other.path !== path && path.startsWith(other.prefix)),
   );
-  const open = outermost.map(resolveExisting);
+  const open = resolveAll(outermost);
   // Granting around a path in a writable folder would hide nothing, and follow every change to that folder.
-  const secrets = new Set(hidden.map(resolveExisting).filter((path) => !open.some((folder) => isWithin(folder, path))));
+  const secrets = new Set(resolveAll(hidden).filter((path) => !open.some((folder) => isWithin(folder, path))));
   // A hidden path with no link in it is watched through the listings of its ancestors.
   const linked = hidden.filter((path) => !secrets.has(path));
   const checks = [...outermost, ...readable, ...socketFolders, ...linked].map(sameTarget);
   const sockets = socketFolders.map(resolveExisting);
   const grants: Grants = { list: ["/"], read: [], write: [...open, ...HARMLESS_DEVICES], sockets };
   if (rules.broker) grants.write.push(resolveExisting(NEW_TERMINAL));
+  const aboveSecrets = foldersAbove(secrets);
   // Landlock only grants, so a path is hidden by granting its siblings and those of its ancestors.
   const grantAround = (path: string): void => {
     if (secrets.has(path)) return;
-    const prefix = join(path, "/");
-    if (![...secrets].some((secret) => secret.startsWith(prefix))) return void grants.read.push(path);
+    if (!aboveSecrets.has(path)) return void grants.read.push(path);
     checks.push(sameEntries(path, secrets));
     for (const name of listEntries(path)) grantAround(join(path, name));
   };
   grantAround("/");
-  grants.read.push(...readable.map(resolveExisting));
+  grants.read.push(...resolveAll(readable));
   return { grants, writable: open, isCurrent: () => checks.every((holds) => holds()) };
+}
+
+function foldersAbove(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let folder = dirname(path); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
+  }
+  return folders;
 }
 
 /** A command may still make terminals, and the broker opens those for it. */
