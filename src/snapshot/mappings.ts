@@ -1,5 +1,5 @@
 // A write through a shared mapping causes no inotify event, and need not move a timestamp. /proc tells which files are mapped.
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { decodeName } from "../common/file-names.ts";
 import { ignoring, isWithin, OUT_OF_REACH } from "../common/files.ts";
 import type { Steps } from "./steps.ts";
@@ -8,13 +8,17 @@ import type { Steps } from "./steps.ts";
 const GONE_OR_CLOSED = [...OUT_OF_REACH, "ESRCH"];
 /** As with a kernel thread or a zombie. */
 const NO_ADDRESS_SPACE = "0";
-const WRITABLE_AND_SHARED = /^\S+ .w.s \S+ \S+ \S+ +(\/.*)$/gm;
+const SHARED_FILE = /^\S+ .(.).s \S+ \S+ \S+ +(\/.*)$/gm;
+/** The number that the newest process got. Not every kernel tells it. */
+const LAST_PID = "/proc/sys/kernel/ns_last_pid";
 
 interface Process {
   /** It works in the tree, or was started after we were. Only these are looked at before every call. */
   isNear: boolean;
   /** The size of its address space, which is far cheaper to read than the mappings are. */
   size: string | undefined;
+  /** From `activityOf`, if a sweep read the mappings and none was of a file in the tree. */
+  idleAs: string | undefined;
   paths: string[];
 }
 
@@ -22,6 +26,9 @@ interface Process {
 export class Mappings {
   readonly #root: string;
   readonly #processes = new Map<string, Process>();
+  readonly #tellsLastPid = existsSync(LAST_PID);
+  /** As of the last listing of /proc. */
+  #listed: { lastPid: string | undefined; pids: Set<string> } | undefined;
   #paths = new Set<string>();
 
   constructor(root: string) {
@@ -36,30 +43,48 @@ export class Mappings {
   /** Looks at new processes and at those near the tree, or else at all. */
   *look(atAll: boolean): Steps {
     const isFirst = this.#processes.size === 0;
-    const pids = new Set(ignoring(GONE_OR_CLOSED, () => readdirSync("/proc"))?.filter(isOtherProcess));
-    for (const pid of this.#processes.keys()) if (!pids.has(pid)) this.#processes.delete(pid);
-    for (const pid of pids) {
+    for (const pid of this.#pids({ mayReuse: !atAll })) {
       const known = this.#processes.get(pid);
       if (known && !known.isNear && !atAll) continue;
-      const size = addressSpaceOf(pid);
-      if (known && known.size === size && !atAll) continue;
-      const paths = this.#mappedBy(pid, size);
-      const isNear =
-        paths.length > 0 || (known?.isNear ?? (isFirst ? this.#worksInTree(pid) : size !== NO_ADDRESS_SPACE));
-      this.#processes.set(pid, { isNear, size, paths });
+      this.#lookAt(pid, known, { isFirst, isSweep: atAll });
       yield;
     }
     this.#paths = new Set(this.#processes.values().flatMap(({ paths }) => paths));
   }
 
-  #mappedBy(pid: string, size: string | undefined): string[] {
-    if (size === NO_ADDRESS_SPACE) return [];
+  /** Listing /proc is slow, and one call asks several times. */
+  #pids({ mayReuse }: { mayReuse: boolean }): Set<string> {
+    const lastPid = this.#tellsLastPid ? readShort(LAST_PID) : undefined;
+    if (mayReuse && lastPid && lastPid === this.#listed?.lastPid) return this.#listed.pids;
+    const pids = new Set(ignoring(GONE_OR_CLOSED, () => readdirSync("/proc"))?.filter(isOtherProcess));
+    for (const pid of this.#processes.keys()) if (!pids.has(pid)) this.#processes.delete(pid);
+    this.#listed = { lastPid, pids };
+    return pids;
+  }
+
+  #lookAt(pid: string, known: Process | undefined, { isFirst, isSweep }: { isFirst: boolean; isSweep: boolean }): void {
+    const size = addressSpaceOf(pid);
+    const hasMemory = size !== undefined && size !== NO_ADDRESS_SPACE;
+    // Before the mappings, so that what happens in between shows next time.
+    const activity = isSweep && hasMemory ? activityOf(pid) : undefined;
+    const isIdle = !hasMemory || (activity !== undefined && activity === known?.idleAs);
+    if (known && known.size === size && (isIdle || !isSweep)) return;
+
+    const shared = hasMemory ? this.#sharedBy(pid) : [];
+    const paths = shared.filter(({ isWritable }) => isWritable).map(({ path }) => path);
+    const isNear =
+      paths.length > 0 || (known?.isNear ?? (isFirst ? this.#worksInTree(pid) : size !== NO_ADDRESS_SPACE));
+    // A mapping can be made writable without a trace.
+    this.#processes.set(pid, { isNear, size, idleAs: shared.length === 0 ? activity : undefined, paths });
+  }
+
+  #sharedBy(pid: string): { path: string; isWritable: boolean }[] {
     const maps = ignoring(GONE_OR_CLOSED, () => decodeName(readFileSync(`/proc/${pid}/maps`)));
-    const files = (maps ?? "").matchAll(WRITABLE_AND_SHARED);
-    return files
-      .map(([, file]) => (file as string).replaceAll("\\012", "\n"))
-      .filter((file) => isWithin(this.#root, file))
-      .map((file) => file.slice(this.#root.length + 1))
+    return (maps ?? "")
+      .matchAll(SHARED_FILE)
+      .map(([, access, file]) => ({ file: (file as string).replaceAll("\\012", "\n"), isWritable: access === "w" }))
+      .filter(({ file }) => isWithin(this.#root, file))
+      .map(({ file, isWritable }) => ({ path: file.slice(this.#root.length + 1), isWritable }))
       .toArray();
   }
 
@@ -71,5 +96,18 @@ export class Mappings {
 const isOtherProcess = (name: string): boolean => Number(name) > 0 && Number(name) !== process.pid;
 
 /** As UTF-8, which Node reads in one native call and with no buffer. */
-const addressSpaceOf = (pid: string): string | undefined =>
-  ignoring(GONE_OR_CLOSED, () => readFileSync(`/proc/${pid}/statm`, "utf8"))?.split(" ", 1)[0];
+const readShort = (path: string): string | undefined => ignoring(GONE_OR_CLOSED, () => readFileSync(path, "utf8"));
+
+const addressSpaceOf = (pid: string): string | undefined => readShort(`/proc/${pid}/statm`)?.split(" ", 1)[0];
+
+/**
+ * When the process began, and its page faults: it cannot use a new mapping without one.
+ * Undefined where the kernel does not count them.
+ */
+function activityOf(pid: string): string | undefined {
+  const stat = readShort(`/proc/${pid}/stat`) ?? "";
+  // By their numbers in proc_pid_stat(5). The second field is the program's name, which may hold anything.
+  const fromThird = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const [minorFaults, majorFaults, startedAt] = [10, 12, 22].map((field) => fromThird[field - 3]);
+  return Number(minorFaults) > 0 ? `${startedAt} ${minorFaults} ${majorFaults}` : undefined;
+}

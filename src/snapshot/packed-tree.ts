@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import { changedAt, type Entry, inodeOf } from "./entry.ts";
+import { changedAt, type Entry, inodeOf, stampFrom } from "./entry.ts";
 
 // Where each field lies in a record. The hash comes first.
 const HASH_BYTES = 20;
@@ -35,11 +35,16 @@ export class PackedTree {
     if (typeof start !== "number") return undefined;
     const records = this.#records;
     const isUntouched =
-      records.readDoubleLE(start + INODE) === stats.ino &&
-      records.readDoubleLE(start + CHANGED_AT) === stats.ctimeMs &&
+      this.#recordHasStamp(start, stats) &&
       records.readDoubleLE(start + SIZE) === stats.size &&
       records.readUInt32LE(start + MODE) === (stats.mode & 0o7777);
     return isUntouched ? records.toString("hex", start, start + HASH_BYTES) : undefined;
+  }
+
+  /** Far cheaper than to get the entry. */
+  hasStamp(path: string, stats: Stats): boolean {
+    const entry = this.#entries.get(path);
+    return typeof entry === "number" ? this.#recordHasStamp(entry, stats) : entry?.stamp === stampFrom(stats);
   }
 
   set(path: string, entry: Entry): void {
@@ -58,8 +63,17 @@ export class PackedTree {
     return this.#entries.keys();
   }
 
+  *files(): Generator<string> {
+    for (const [path, entry] of this.#entries) if (typeof entry === "number" || entry.type === "file") yield path;
+  }
+
   *[Symbol.iterator](): Generator<[string, Entry]> {
     for (const [path, entry] of this.#entries) yield [path, typeof entry === "number" ? this.#unpack(entry) : entry];
+  }
+
+  #recordHasStamp(start: number, { ino, ctimeMs }: Stats): boolean {
+    const records = this.#records;
+    return records.readDoubleLE(start + INODE) === ino && records.readDoubleLE(start + CHANGED_AT) === ctimeMs;
   }
 
   #pack(entry: Entry): number {

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { ignoring, OUT_OF_REACH } from "../common/files.ts";
 import { formatBytes } from "../common/text.ts";
 import { Archive } from "./archive.ts";
-import { absolute, type Change, type Entry, isSame, isUntouched, stampFrom, statsOf } from "./entry.ts";
+import { absolute, type Change, type Entry, isSame, isUntouched, statsOf } from "./entry.ts";
 import { CANNOT_WRITE, DAMAGED, ignoreCodes, succeeds } from "./errors.ts";
 import { isGitPath } from "./git-files.ts";
 import { Journal } from "./journal.ts";
@@ -20,6 +20,7 @@ import { paced, type Steps } from "./steps.ts";
 import { Watcher } from "./watcher.ts";
 
 const FILES_PER_STEP = 64;
+const FILES_PER_SWEEP_STEP = 16;
 /** There, even a new mapping can be written without moving the ctime. */
 const TMPFS = 0x01021994;
 
@@ -82,11 +83,11 @@ export class Run {
   /** Finds the writes that no watch tells of, for the next update: through a new hard link, or a far-off mapping. */
   *sweep(): Steps {
     let count = 0;
-    for (const [path, { type, stamp }] of this.entries) {
-      if (type !== "file" || isGitPath(path)) continue;
+    for (const path of this.entries.files()) {
+      if (isGitPath(path)) continue;
       const stats = statsOf(absolute(this.#root, path));
-      if (stats && stampFrom(stats) !== stamp) this.#swept.push(path);
-      if (++count % FILES_PER_STEP === 0) yield;
+      if (stats && !this.entries.hasStamp(path, stats)) this.#swept.push(path);
+      if (++count % FILES_PER_SWEEP_STEP === 0) yield;
     }
     yield* this.#mappings.look(true);
   }

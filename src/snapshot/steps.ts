@@ -13,13 +13,17 @@ export function finish<Result>(steps: Steps<Result>): Result {
 }
 
 /** Runs the steps in slices, so that keys and frames get their turn. */
-export async function paced<Result>(steps: Steps<Result>, rest: () => Promise<unknown> = nextTurn): Promise<Result> {
-  for (let restAt = performance.now() + SLICE_MS; ; ) {
+export async function paced<Result>(
+  steps: Steps<Result>,
+  rest: () => Promise<unknown> = nextTurn,
+  sliceMs = SLICE_MS,
+): Promise<Result> {
+  for (let restAt = performance.now() + sliceMs; ; ) {
     const step = steps.next();
     if (step.done) return step.value;
     if (performance.now() < restAt) continue;
     // Thrown into the steps, so that they close what they have opened.
     await rest().catch((error) => steps.throw(error));
-    restAt = performance.now() + SLICE_MS;
+    restAt = performance.now() + sliceMs;
   }
 }

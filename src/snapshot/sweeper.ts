@@ -1,11 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { ignoreCodes } from "./errors.ts";
 import { paced, type Steps } from "./steps.ts";
 
-/** After a sweep it rests this many times as long, so that a large tree costs a small share of one processor. */
+/** For each sweep it rests this many times as long as it works, so that a large tree costs a small share of one processor. */
 const REST_FACTOR = 4;
+/** Each turn of the event loop waits for a slice, and one call takes many turns. So the sweep gets the idle time. */
+const SLICE_MS = 0.05;
 
-/** Runs a sweep in the background whenever one is asked for, one at a time. It never keeps the process alive. */
+/** Runs a sweep in the background whenever one is asked for, one at a time. Its rests do not keep the process alive. */
 export class Sweeper {
   readonly #sweep: () => Steps | undefined;
   readonly #signal: AbortSignal;
@@ -44,11 +46,23 @@ export class Sweeper {
     await this.#pause(1);
     while (this.#isWanted) {
       this.#isWanted = false;
-      const startedAt = performance.now();
       const steps = this.#sweep();
-      if (steps) await paced(steps, () => this.#pause(1));
-      await this.#pause((performance.now() - startedAt) * REST_FACTOR);
+      if (steps) await this.#sweepAndRest(steps);
     }
+  }
+
+  async #sweepAndRest(steps: Steps): Promise<void> {
+    const startedAt = performance.now();
+    let restedMs = 0;
+    const giveWay = async (): Promise<void> => {
+      const from = performance.now();
+      // A listener on the signal would cost a good part of a slice.
+      await (this.#signal.aborted ? this.#pause(0) : nextTurn());
+      restedMs += performance.now() - from;
+    };
+    await paced(steps, giveWay, SLICE_MS);
+    const workedMs = performance.now() - startedAt - restedMs;
+    await this.#pause(Math.max(0, workedMs * REST_FACTOR - restedMs));
   }
 
   #pause(ms: number): Promise<void> {
