@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { appendFileSync, lstatSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, readFileSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { ignoring, OUT_OF_REACH, writeAtomically } from "../common/files.ts";
 import { parseJson } from "../common/json.ts";
 import { withFileLock } from "../common/lock.ts";
-import { stampOf } from "../common/stamp.ts";
 import { isSecretName, redact } from "../secrets/redact.ts";
+import { statsOf } from "../snapshot/entry.ts";
 import type { Settings } from "./settings/schema.ts";
 
 const LONGEST_TEXT = 2000;
@@ -32,30 +32,29 @@ export type LogEntry = z.infer<typeof Entry>;
 export type NewEntry = Omit<LogEntry, "time"> & Record<string, unknown>;
 type Bounds = Pick<Settings, "logMaxEntries" | "logRetentionDays">;
 
-/** One JSON object a line, oldest first. Every Pi of the user writes it, in turns. */
+/** One JSON object a line, oldest first. Every Pi of the user adds to it, and they rewrite it in turns. */
 export class DecisionLog {
   readonly path: string;
+  readonly #lock: string;
   readonly #secrets = Object.fromEntries(Object.entries(process.env).filter(([name]) => isSecretName(name)));
   /** What the file held after our last write, which spares reading it while no other Pi writes. */
-  #known = { stamp: "", count: 0, oldest: 0 };
+  #known = { file: undefined as Stats | undefined, count: 0, oldest: 0 };
 
   constructor(agentDir: string) {
     this.path = join(agentDir, "automode-logs.json");
+    this.#lock = `${this.path}.lock`;
   }
 
-  append(entry: NewEntry, bounds: Bounds): Promise<void> {
+  async append(entry: NewEntry, bounds: Bounds): Promise<void> {
     const record = { version: 1, id: randomUUID(), time: new Date().toISOString(), ...entry };
     const line = JSON.stringify(record, (key, value) =>
       typeof value === "string" && !OUR_OWN_TEXT.has(key) ? clean(value, this.#secrets) : value,
     );
-    return withFileLock(`${this.path}.lock`, () => {
-      const cutoff = Date.now() - bounds.logRetentionDays * DAY_MS;
-      const { stamp, count, oldest } = this.#known;
-      const hasRoom = stamp && stamp === stampOf(this.path) && count < bounds.logMaxEntries && oldest >= cutoff;
-      if (hasRoom) this.#addLine(line);
-      else this.#rewrite(line, cutoff, bounds.logMaxEntries);
-      this.#known.stamp = stampOf(this.path);
-    });
+    const cutoff = Date.now() - bounds.logRetentionDays * DAY_MS;
+    const { count, oldest } = this.#known;
+    const hasRoom = count < bounds.logMaxEntries && oldest >= cutoff;
+    if (hasRoom && this.#addLine(line)) return;
+    await withFileLock(this.#lock, () => this.#rewrite(line, cutoff, bounds.logMaxEntries));
   }
 
   /** Newest first. */
@@ -66,20 +65,31 @@ export class DecisionLog {
   }
 
   clear(): Promise<void> {
-    return withFileLock(`${this.path}.lock`, () => rmSync(this.path, { force: true }));
+    return withFileLock(this.#lock, () => rmSync(this.path, { force: true }));
   }
 
-  #addLine(line: string): void {
-    appendFileSync(this.path, `${line}\n`);
+  /**
+   * Needs no lock, which would cost more than all the rest. False unless the line is sure to stay: a rewrite that read
+   * the file before the line came either still holds the lock, or has put another file in its place.
+   */
+  #addLine(line: string): boolean {
+    const before = this.#known.file;
+    if (!before || !isSameVersion(before, statsOf(this.path))) return false;
+    const text = `${line}\n`;
+    appendFileSync(this.path, text, { mode: 0o600 });
+    const after = existsSync(this.#lock) ? undefined : statsOf(this.path);
+    const isOnlyChange = after?.ino === before.ino && after.size === before.size + Buffer.byteLength(text);
+    this.#known.file = isOnlyChange ? after : undefined;
     this.#known.count++;
+    return isOnlyChange;
   }
 
   /** Replacing the file also puts right its mode, a torn line, or a link in its place. */
   #rewrite(line: string, cutoff: number, most: number): void {
-    const fresh = [...this.#lines().filter((old) => timeOf(old) >= cutoff), line];
+    const fresh = [...this.#lines().filter((old) => old !== line && timeOf(old) >= cutoff), line];
     const kept = fresh.length > most ? newestWithRefusals(fresh, Math.ceil(most * SHARE_KEPT), isRefusalLine) : fresh;
     writeAtomically(this.path, `${kept.join("\n")}\n`, 0o600);
-    this.#known = { stamp: "", count: kept.length, oldest: timeOf(kept[0] as string) };
+    this.#known = { file: statsOf(this.path), count: kept.length, oldest: timeOf(kept[0] as string) };
   }
 
   #lines(): string[] {
@@ -87,6 +97,9 @@ export class DecisionLog {
     return (text ?? "").split("\n").filter((line) => line.endsWith("}"));
   }
 }
+
+const isSameVersion = (one: Stats, other: Stats | undefined): boolean =>
+  one.ino === other?.ino && one.size === other.size && one.ctimeMs === other.ctimeMs;
 
 /** Of entries that are oldest first, the newest `most`. Refusals get up to half of that room, however old they are. */
 export function newestWithRefusals<Item>(entries: Item[], most: number, isRefusal: (entry: Item) => boolean): Item[] {

@@ -3,6 +3,8 @@ import { statSync, symlinkSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { DecisionLog } from "../../src/automode/log.ts";
+import { writeAtomically } from "../../src/common/files.ts";
+import { withFileLock } from "../../src/common/lock.ts";
 import { createSandbox, repository } from "../support/sandbox.ts";
 
 const entry = (args) => ({
@@ -50,6 +52,22 @@ test("does not write through a link", async () => {
   symlinkSync(sandbox.path("other"), log.path);
   await log.append(entry("ls"), bounds);
   expect([sandbox.read("other"), log.read().length]).toEqual(["mine", 1]);
+});
+
+test("a line that is added while another Pi rewrites the log is there once afterwards", async () => {
+  using sandbox = createSandbox({ git: false });
+  const log = new DecisionLog(sandbox.agentDir);
+  await log.append(entry("first"), bounds);
+  for (const [name, readsLate] of Object.entries({ second: false, third: true })) {
+    let appended;
+    await withFileLock(`${log.path}.lock`, () => {
+      const early = sandbox.read(log.path);
+      appended = log.append(entry(name), bounds);
+      writeAtomically(log.path, readsLate ? sandbox.read(log.path) : early);
+    });
+    await appended;
+  }
+  expect(log.read().map(({ action }) => action.args)).toEqual(["third", "second", "first"]);
 });
 
 test("loses nothing when several processes write at once", async () => {
