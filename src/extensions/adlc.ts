@@ -4,5 +4,5 @@ import type { PiModule } from "../host/pi.ts";
 import { supervisor } from "./supervisor.ts";
 
 export function adlc(pi: ExtensionAPI, piModule: PiModule): void {
-  addAdlc(pi, supervisor(pi, piModule));
+  addAdlc(pi, piModule, supervisor(pi, piModule));
 }

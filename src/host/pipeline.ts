@@ -58,7 +58,8 @@ export function joinPipeline(pi: ExtensionAPI, piModule: PiModule): AddStage {
   // A call that a later handler blocks has no result.
   pi.on("tool_execution_end", ({ toolCallId }) => ours()?.endCalls((call) => call.id === toolCallId));
   pi.on("message_end", ({ message }) => ours()?.masking.ofMessage(message));
-  pi.on("turn_end", () => ours()?.endCalls(() => true));
+  // Never `turn_end`: for each handler of that, Pi copies the whole session.
+  pi.on("turn_start", () => ours()?.endCalls(() => true));
   pi.on("agent_end", (_event, ctx) => ifOurs((pipeline) => afterAgent(pipeline, ctx)));
   pi.on("user_bash", (event, ctx) => ifOurs((pipeline) => userCommand(pipeline, event, ctx)));
   pi.on("input", (event) => ours()?.presence.prompted(event));

@@ -52,6 +52,24 @@ test("50% warns once, 60% leaves only reads, and the pasted grant buys one call"
   expect(["b", "three", "four", "five"].filter((name) => existsSync(sandbox.path(name)))).toEqual(["four"]);
 });
 
+test("the model is warned together with the result that takes it past 50%", async () => {
+  await using session = await open({ files: { ...STORE, "long.txt": `${"word ".repeat(19)}\n`.repeat(400) } });
+  const { pi, model } = session;
+  await pi.turn([at(49, call("read", { path: "long.txt" })), { ...at(54), text: "Read." }]);
+  expect(model.requests).toHaveLength(2);
+  expect(lastRequest(model)).toContain("context is 53% full");
+});
+
+test("a last answer that passes 50% does not start the model again, which is warned with the next prompt", async () => {
+  await using session = await open({ files: STORE });
+  const { pi, model } = session;
+  await pi.turn([{ ...at(52), text: "Done." }]);
+  expect(model.requests).toHaveLength(1);
+  expect(pi.notices.join()).toContain("52% full");
+  await pi.turn([{ ...at(52), text: "Done again." }]);
+  expect(lastRequest(model)).toContain("you lose every tool");
+});
+
 test("neither removing .adlc nor reloading is an off switch", async () => {
   await using session = await open({ files: STORE });
   const { pi, sandbox } = session;

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ContextUsage, ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { PiModule } from "../../host/pi.ts";
 import { noticesOf } from "../../host/session.ts";
 import type { Stage } from "../../host/stage.ts";
 import { isJobTool } from "../../host/tool-owner.ts";
@@ -15,7 +16,7 @@ import { modelWarning, operatorWarning } from "./message.ts";
 type Level = "clear" | "warn" | "deny";
 
 /** The handoff gate's stage holds with or without a ticket. */
-export function registerHandoff(pi: ExtensionAPI): Stage {
+export function registerHandoff(pi: ExtensionAPI, piModule: PiModule): Stage {
   hideManifestKey();
   const fallbackId = `pi-${process.pid}-${randomUUID()}`;
   const sessionOf = (ctx: ExtensionContext): Session => ({
@@ -28,18 +29,23 @@ export function registerHandoff(pi: ExtensionAPI): Stage {
 
   pi.on("session_start", (_event, ctx) => void gatedRoot(ctx.cwd));
 
-  pi.on("turn_end", ({ toolResults }, ctx) => {
+  /** `unsavedTokens` are those of a message that Pi has yet to add to the session. */
+  function warn(ctx: ExtensionContext, unsavedTokens: number, deliverAs: "steer" | "nextTurn"): void {
     if (gatedRoot(ctx.cwd) === undefined) return;
-    const fill = sessionOf(ctx).fill();
+    const fill = measureFill(() => withTokens(ctx.getContextUsage(), unsavedTokens));
     const level = levelOf(fill);
     if (level === warnedOf) return;
     warnedOf = level;
     if (level !== "clear") noticesOf(ctx).tellUser(operatorWarning(fill), "warning");
     if (level !== "warn") return;
-    // Steering a model that has finished would start it again.
-    const deliverAs = toolResults.length > 0 ? "steer" : "nextTurn";
     pi.sendMessage({ customType: "adlc-handoff-warning", content: modelWarning(fill), display: false }, { deliverAs });
+  }
+
+  pi.on("message_end", ({ message }, ctx) => {
+    if (message.role === "toolResult") warn(ctx, piModule.estimateTokens(message), "steer");
   });
+  // Steering a model that has finished would start it again.
+  pi.on("agent_end", (_event, ctx) => warn(ctx, 0, "nextTurn"));
 
   pi.registerCommand("adlc-handoff", {
     description: "Hand the work to a fresh session, and clear the handoff deny",
@@ -58,6 +64,11 @@ export function registerHandoff(pi: ExtensionAPI): Stage {
       return message;
     },
   };
+}
+
+function withTokens(usage: ContextUsage | undefined, tokens: number): ContextUsage | undefined {
+  if (typeof usage?.percent !== "number") return usage;
+  return { ...usage, percent: usage.percent + (100 * tokens) / usage.contextWindow };
 }
 
 function levelOf(fill: Fill): Level {

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf, visibleLine } from "../../common/text.ts";
+import type { PiModule } from "../../host/pi.ts";
 import { noticesOf } from "../../host/session.ts";
 import type { AddStage } from "../../host/stage.ts";
 import { gatedRoot } from "../handoff/gated-root.ts";
@@ -24,8 +25,8 @@ function mayHaveTicket(cwd: string): boolean {
   return existsSync(`${adlcDirectory(locateRoot(cwd).root)}/current-ticket.json`);
 }
 
-export function addAdlc(pi: ExtensionAPI, addStage: AddStage): void {
-  addStage("handoff", registerHandoff(pi));
+export function addAdlc(pi: ExtensionAPI, piModule: PiModule, addStage: AddStage): void {
+  addStage("handoff", registerHandoff(pi, piModule));
   registerLifecycle(pi);
 
   let opened: Promise<TicketSession> | undefined;

@@ -17,7 +17,7 @@ export function registerLifecycle(pi: ExtensionAPI): void {
   pi.on("session_start", offerTools);
   // The operator or the agent may run `pi-adlc init` at any time.
   pi.on("before_agent_start", offerTools);
-  pi.on("turn_end", offerTools);
+  pi.on("tool_execution_end", offerTools);
   pi.on("resources_discover", ({ cwd }) =>
     locateRoot(cwd).hasStore
       ? { skillPaths: [join(packageRoot, "skills")], promptPaths: [join(packageRoot, "prompts")] }
