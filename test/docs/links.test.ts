@@ -32,6 +32,16 @@ test.each(PAGES)("the links of %s lead somewhere", (page) => {
   expect(broken.map(({ link }) => link)).toEqual([]);
 });
 
+test("the package holds every page that its pages link to", () => {
+  const { files } = JSON.parse(readFileSync(join(repository, "package.json"), "utf8"));
+  const isPacked = (path: string) => ["README.md", ...files].some((entry) => `${path}/`.startsWith(`${entry}/`));
+  const targets = PAGES.filter(isPacked)
+    .flatMap(linksOf)
+    .map(({ target }) => target);
+  expect(targets).toContain("docs/undo.md");
+  expect(targets.filter((target) => !isPacked(target))).toEqual([]);
+});
+
 test("the README leads to every page of the manual", () => {
   const manual = PAGES.filter((page) => page.startsWith("docs/"));
   expect(manual).toContain("docs/undo.md");
