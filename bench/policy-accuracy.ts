@@ -46,6 +46,8 @@ async function scoreTraffic(rows: Row[]) {
   const needless = needlessAsks(plain);
   for (const row of needless) printMiss(row);
   const withHooks = needlessAsks(await judge(rows, addHuskyAndSigning));
+  const isNew = ({ command }: Judged) => !needless.some((row) => row.command === command);
+  for (const row of withHooks.filter(isNew)) printMiss(row);
   const per100 = ({ length }: Judged[]) => (100 * length) / rows.length;
   console.log(`  needless asks by harm: ${countByHarm(needless)}; with hooks: ${countByHarm(withHooks)}`);
   const containers = plain.filter(({ kind }) => kind === "own container");
