@@ -14,7 +14,7 @@ export const foldersStage = (session: () => GateSession | undefined): Stage => (
   approve: (call) => session()?.refuseOr((_steps, inForce) => void session()?.folders?.offerTo(call, inForce)),
 });
 
-/** The stage in which the guards of those folders take their turns. It also sees to a push to a folder. */
+/** The stage in which the guards of those folders take their turns. */
 export function folderGuardsStage(session: () => GateSession | undefined): Stage {
   const guards = (): FolderGuard[] => session()?.folders?.guards() ?? [];
   return {
@@ -22,11 +22,7 @@ export function folderGuardsStage(session: () => GateSession | undefined): Stage
     async catchUp(ctx, moment) {
       for (const guard of guards()) await guard.catchUp?.(ctx, moment);
     },
-    check(call) {
-      session()?.folders?.checkPush(call);
-      return firstRefusal(guards(), call);
-    },
-    plan: (call) => session()?.folders?.planPush(call),
+    check: (call) => firstRefusal(guards(), call),
     // The dialog may have opened a folder, whose guards have not seen the call yet.
     checkAgain: (call) => (call.approval?.source === "approval-folder" ? firstRefusal(guards(), call) : undefined),
     async watch(call): Promise<Watch | undefined> {

@@ -50,7 +50,7 @@ export async function runPrefixed(request: PrefixedCommand): Promise<Result> {
 /** The PATH is set in the text, so that no start-up code can put another git before the stand-in. */
 function withStandIns({ command, prefix }: PrefixedCommand, { relay }: Confinement): Pick<Script, "script" | "relay"> {
   if (!relay) return { script: command };
-  return { script: `PATH=${shellQuote(relay.standIns)}:$PATH; ${command}`, relay: { ...relay, prefix } };
+  return { script: `${relay.prelude}; ${command}`, relay: { ...relay, prefix } };
 }
 
 /** The start-up code gets a shell of its own, with no credentials. Only variables pass from it to the command. */

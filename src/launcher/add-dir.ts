@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import { whyNeverWritable } from "../automode/folders/limits.ts";
 import { SettingsStore } from "../automode/settings/store.ts";
 import { resolveExisting, unlessMissing } from "../common/files.ts";
 import { toolPath } from "../host/paths.ts";
+import { whyNeverWritable } from "../sandbox/never-writable.ts";
 
 const FLAG = "--add-dir";
 

@@ -14,6 +14,7 @@ import { isAmong } from "../shell/tables.ts";
 import type { GitRun, Invocation, Reading } from "../shell/types.ts";
 import type { CommandCheck } from "./command-check.ts";
 import { findIndirectGitCode, settingsOf } from "./git-code.ts";
+import { askAboutFarEnd, type FarEnd, farEndsOf, pushesOf } from "./local-push.ts";
 import { ask, quoteCommand } from "./objection.ts";
 import { planRelay } from "./relayed.ts";
 import { dumpsEnvironment } from "./secret-flows.ts";
@@ -52,20 +53,39 @@ type NeedOf = Need & { by: Invocation };
 /** The credentials to grant. A program that needs one asks unless it can be kept from code that was not read. */
 export async function checkCredentials(check: CommandCheck): Promise<GrantedCredentials> {
   const { reading, context } = check;
-  const { home } = context.places;
   const relayed = new Map<Invocation, RelayedProgram>();
   if (!context.fenced) return { credentials: [], relayed };
   const inShell: NeedOf[] = [];
   for (const by of reading.invocations) {
     const needs = needsOf(by, reading).map((need) => ({ ...need, by }));
-    const credentials = [...new Set(needs.map(({ credential }) => credential))];
-    const mayLeak = (credential: Credential) => usesOtherSettings(by, credential, home) || showsEnvironment(by);
-    const mayRelay = needs.length > 0 && !credentials.some(mayLeak) && !splicesSecret(reading);
-    const program = mayRelay ? await planRelay(by, credentials, reading, home) : undefined;
+    const pushes = by.program === "git" ? pushesOf(by, reading) : [];
+    if (needs.length === 0 && pushes.length === 0) continue;
+    const program = await relayFor(by, needs, await farEndsOf(pushes, reading, context.places), check);
     if (program) relayed.set(by, program);
     else inShell.push(...needs);
   }
   return { credentials: await grantToShell(inShell, [...relayed.keys()], check), relayed };
+}
+
+/** Undefined if it needs no relay or can have none. A push that only a relay could serve then asks. */
+async function relayFor(
+  by: Invocation,
+  needs: readonly Need[],
+  farEnds: readonly FarEnd[],
+  check: CommandCheck,
+): Promise<RelayedProgram | undefined> {
+  if (needs.length === 0 && farEnds.length === 0) return undefined;
+  const { reading } = check;
+  const { home } = check.context.places;
+  const credentials = [...new Set(needs.map(({ credential }) => credential))];
+  const mayLeak = (credential: Credential) => usesOtherSettings(by, credential, home) || showsEnvironment(by);
+  const closed = farEnds.find(({ whyClosed }) => whyClosed !== undefined);
+  const mayRelay = !closed && !credentials.some(mayLeak) && !splicesSecret(reading);
+  const program = mayRelay ? await planRelay(by, credentials, reading, home) : undefined;
+  if (program) return { ...program, writable: farEnds.map(({ gitDir }) => gitDir) };
+  const unserved = closed ?? farEnds[0];
+  if (unserved) check.addFinding(askAboutFarEnd(by, unserved), by);
+  return undefined;
 }
 
 const splicesSecret = ({ holes }: Reading): boolean =>
@@ -92,7 +112,7 @@ async function grantToShell(needs: NeedOf[], relayed: Invocation[], check: Comma
   return [...new Set(granted.map(({ credential }) => credential))];
 }
 
-const NOT_PLAIN_GIT = "gets them only as plain `git`, with no path and no helper of its own";
+const NOT_PLAIN_GIT = "gets them only as plain `git`, with no helper of its own";
 
 function whyWithheld(client: Invocation, reader: Invocation | undefined): string {
   if (reader === client) return "runs hooks or helpers that cannot be read";

@@ -1,5 +1,5 @@
 // Which programs of a command the host starts by itself, so that nothing beside them shares their credentials.
-import { resolveExisting } from "../common/files.ts";
+import { commandsOnPath, resolveExisting } from "../common/files.ts";
 import { hooksOf } from "../git/activities.ts";
 import { hasLfsHook } from "../git/hooks.ts";
 import { addressesOf } from "../git/remotes.ts";
@@ -8,6 +8,7 @@ import type { CommandPattern, RelayedProgram, WordPattern } from "../sandbox/pla
 import type { Credential } from "../secrets/places.ts";
 import { parseGit } from "../shell/git-arguments.ts";
 import { alternativesOf, isKnown, knownPrefix } from "../shell/holes.ts";
+import { isProgram } from "../shell/invoke.ts";
 import { runsUnreadCode } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
 import type { Invocation, Reading } from "../shell/types.ts";
@@ -16,6 +17,7 @@ import { activitiesInSubmodules, activitiesOfForgeClient, runsIndirectCode, sett
 
 /** Given with `-c`, these would outrank the settings by which git finds the stand-ins. */
 const OUTRANKS_STAND_INS = /^(?:gpg\..*(?:program|command)|credential\.(?:.*\.)?helper|core\.hookspath)$/s;
+const PLAIN_PATH = /^\/[\w/]+$/;
 const MESSAGE_OPTION = /^(?:-[a-z]*m|--message|--author|--date|--trailer)$/;
 /** A script could swap such a file for a link to the client's own login. */
 const NAMES_FILE = /(?:^|=)@|^--(?:input|[a-z-]+-file)\b|^\/(?:dev|proc)\//;
@@ -27,38 +29,57 @@ export async function planRelay(
   reading: Reading,
   home: string,
 ): Promise<RelayedProgram | undefined> {
-  // Git runs an alias in the process that was given its name.
+  // Git runs an alias, and the commits of a rebase, inside the process that the shell started.
   let started = by;
   while (by.program === "git" && started.parent?.program === "git") started = started.parent;
   const wrappers = wrappersOf(started);
-  const isFoundOnPath = started.argv[0] === started.program;
-  const isRead = [by, started, ...wrappers].every(({ unread, runsOnlyHooks }) => !unread || runsOnlyHooks);
+  const path = started.argv[0] === started.program ? undefined : started.argv[0];
+  const hasStandIn = path === undefined || canStandInFor(started, reading);
+  // A wrapper that no table knows stays in the ordinary fence, and can start only what was judged.
+  const knownWrappers = wrappers.filter(({ program, wrapper }) => isProgram(program) || !wrapper);
+  const isRead = [by, started, ...knownWrappers].every(({ unread, runsOnlyHooks }) => !unread || runsOnlyHooks);
   const isShellKnown = reading.unknowns.every(({ kind }) => kind === "command");
-  if (!isFoundOnPath || !isRead || !isShellKnown) return undefined;
+  if (!hasStandIn || !isRead || !isShellKnown) return undefined;
 
-  const repository = by.program === "git" ? await judgeGit(by, reading, home) : await judgeClient(by, reading, home);
+  const repository =
+    by.program === "git" ? await judgeGit(by, started, reading, home) : await judgeClient(by, reading, home);
   if (!repository) return undefined;
   return {
     ...patternOf(started),
     ...repository,
     wrappers: wrappers.map(patternOf),
-    variables: [...by.env].map(([name, value]) => ({ name, value: isKnown(value) ? value : undefined })),
+    variables: [...started.env].map(([name, value]) => ({ name, value: isKnown(value) ? value : undefined })),
     besideUnreadCode: runsUnreadCode({
       ...reading,
       invocations: reading.invocations.filter((one) => !one.runsOnlyHooks),
     }),
     credentials,
     grants: [],
+    writable: [],
+    path,
   };
+}
+
+/** Bash lets a function take the place of a path, though not behind a wrapper. The host starts the program on the PATH. */
+function canStandInFor({ program, argv: [path = ""], parent }: Invocation, { dialect }: Reading): boolean {
+  const [usual] = commandsOnPath(program, process.env.PATH);
+  const isUsual = usual !== undefined && PLAIN_PATH.test(path) && resolveExisting(path) === resolveExisting(usual);
+  return isUsual && dialect === "bash" && parent === undefined;
 }
 
 type Judged = Pick<RelayedProgram, "folders" | "settings" | "addresses" | "git">;
 
-async function judgeGit(by: Invocation, reading: Reading, home: string): Promise<Judged | undefined> {
-  const runs = reading.gitRuns.filter((run) => run.by === by);
+async function judgeGit(
+  by: Invocation,
+  started: Invocation,
+  reading: Reading,
+  home: string,
+): Promise<Judged | undefined> {
+  const runs = reading.gitRuns.filter((run) => [by, started].includes(run.by) || run.by.parent === started);
   const [first] = runs;
   if (!first || first.given.some(({ key }) => OUTRANKS_STAND_INS.test(key))) return undefined;
-  const { activities, given, remote } = first;
+  const { given, remote } = first;
+  const activities = [...new Set(runs.flatMap((run) => run.activities))];
   for (const run of runs) {
     if (hasLfsHook(run.setup, hooksOf(activities)) || (await runsIndirectCode(run, reading, home))) return undefined;
   }

@@ -16,6 +16,8 @@ export interface SandboxPlan {
   grants: readonly NetworkGrant[];
   /** The programs that the host starts for it, each with credentials and grants of its own. */
   relayed?: readonly RelayedProgram[];
+  /** It runs git beside a client that has credentials. Whatever a job plants for that git must not share them. */
+  keepsGitApart?: boolean;
   /** For what takes part in a relay, and may therefore open its sockets: the paths that it gets besides. */
   apart?: { writable?: readonly string[]; readable?: readonly string[] };
 }
@@ -55,6 +57,10 @@ export interface RelayedProgram extends CommandPattern {
   besideUnreadCode: boolean;
   credentials: readonly Credential[];
   grants: readonly NetworkGrant[];
+  /** The bare repositories that it pushes to. */
+  writable: readonly string[];
+  /** As the command names it, if not by its name alone. */
+  path: string | undefined;
   /** Git's settings, with those that the command stores or gives, and the addresses of its remotes. */
   settings: readonly Setting[];
   addresses: readonly string[];

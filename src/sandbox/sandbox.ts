@@ -50,10 +50,11 @@ export class Sandbox {
   /** Without a decider the network is open. */
   confine(plan: SandboxPlan, inherited: NodeJS.ProcessEnv, decider?: NetworkDecider): Confinement {
     const { relayed = [], ...rest } = plan;
-    if (relayed.length === 0 || !plan.fenced) return this.#confineOne(rest, inherited, decider);
+    const needsRelay = relayed.length > 0 || plan.keepsGitApart;
+    if (!needsRelay || !plan.fenced) return this.#confineOne(rest, inherited, decider);
     const folder = newFolder();
     const shell = this.#confineOne({ ...rest, apart: {} }, inherited, decider);
-    return { ...shell, relay: commandRelay(relayed, folder, this.#relayContext(shell, inherited, decider)) };
+    return { ...shell, relay: commandRelay(plan, folder, this.#relayContext(shell, inherited, decider)) };
   }
 
   #relayContext(shell: Confinement, inherited: NodeJS.ProcessEnv, decider: NetworkDecider | undefined): RelayContext {
@@ -69,6 +70,7 @@ export class Sandbox {
       },
       isWritable: (path) =>
         writable.some((folder) => isWithin(folder, path) || isWithin(folder, resolveExisting(path))),
+      isHidden: (path) => this.#places.hidden.some((place) => isWithin(place, path)),
       trustedOf: (exported, prefix) => trustedExports(exported, prefix, shell),
     };
   }

@@ -1,13 +1,16 @@
+import { activitiesOfSubcommand } from "../git/activities.ts";
 import { runFile } from "./code/run.ts";
 import type { WalkContext, WalkResult } from "./context.ts";
+import { parseGit } from "./git-arguments.ts";
 import { alternativesOf, isKnown, originsOf, show } from "./holes.ts";
 import { isPortableBuiltin } from "./portable-builtins.ts";
 import { builtins } from "./programs/builtins.ts";
 import { describerOf } from "./programs/table.ts";
+import { runWithAssignments } from "./programs/wrappers.ts";
 import { InvocationRecorder } from "./recorder.ts";
 import type { Scope } from "./scope.ts";
 import { isInertHelper } from "./summary.ts";
-import { byProgram } from "./tables.ts";
+import { byProgram, isAmong } from "./tables.ts";
 
 const builtinOf = byProgram(builtins);
 
@@ -17,6 +20,8 @@ const SYSTEM_PROGRAM = /^(?:(?:\/usr(?:\/local)?)?\/s?bin\/)?[^/]+$/;
 // With one of these set, a known name no longer says what code runs.
 const INJECTING_VARIABLE =
   /^(?:PATH|LD_\w+|BASH_ENV|ENV|ZDOTDIR|\w*ASKPASS|\w*BROWSER|LESSOPEN|RIPGREP_CONFIG_PATH|TAR_OPTIONS|RSYNC_RSH|GIT_(?:SSH\w*|EXEC_PATH|EXTERNAL_DIFF|PROXY_COMMAND|TEMPLATE_DIR|CONFIG(?!_NOSYSTEM)\w*))$/;
+/** To these, `git` names a page or a repository of their own. */
+const HAS_GIT_SUBCOMMAND = "jj sl pass gopass chezmoi yadm tldr cheat man info";
 const HELPER_VARIABLE = /(?:PAGER|EDITOR|^VISUAL)$/;
 
 /** Records one program with its arguments, and lets its table say what it does. */
@@ -39,9 +44,17 @@ export function invoke(
         recorder.markUnread();
     }
     checkBuiltin(context, recorder);
-    describe?.(recorder);
+    (describe ?? describeAsWrapperOfGit)(recorder);
   }
   return { scope: recorder.scope, output: recorder.output ?? recorder.unknownOutput() };
+}
+
+/** An installed program that no table knows, given a git command, as in `rtk git push`. It still counts as unread. */
+function describeAsWrapperOfGit(recorder: InvocationRecorder): void {
+  const { program, argv } = recorder.invocation;
+  if (argv[1] !== "git" || argv[0] !== program || isAmong(program, HAS_GIT_SUBCOMMAND)) return;
+  const { subcommand } = parseGit(recorder.args);
+  if (activitiesOfSubcommand(subcommand).length > 0) runWithAssignments(recorder, recorder.args);
 }
 
 function checkBuiltin(

@@ -24,6 +24,7 @@ export class Reader {
   constructor(command: string, options: ReadOptions, gitSetups: GitSetups) {
     this.reading = {
       command,
+      dialect: options.dialect ?? "bash",
       directives: readDirectives(command),
       invocations: [],
       effects: [],

@@ -130,6 +130,8 @@ export interface Unknown {
 export interface Reading {
   /** The command as it was given. */
   command: string;
+  /** Of the shell that runs it. */
+  dialect: Dialect;
   directives: Directives;
   invocations: Invocation[];
   effects: PathEffect[];

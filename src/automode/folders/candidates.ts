@@ -4,10 +4,10 @@ import { findRepository, type Repository } from "../../git/repository.ts";
 import { findWorktree } from "../../git/worktrees.ts";
 import type { ParsedCall } from "../../host/tool-call.ts";
 import { inWorkspace, isScratch, isTrusted } from "../../policy/paths.ts";
+import { whyNeverWritable } from "../../sandbox/never-writable.ts";
 import type { OtherFolder, Places } from "../../sandbox/places.ts";
 import { runsUnreadCode } from "../../shell/summary.ts";
 import { pathsReachedBy } from "./destinations.ts";
-import { whyNeverWritable } from "./limits.ts";
 
 /** Knows which folders may join one workspace. */
 export class Candidates {

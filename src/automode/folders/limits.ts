@@ -1,15 +1,6 @@
 import { relative } from "node:path";
-import { isWithin, resolveExisting, stateDirectory } from "../../common/files.ts";
+import { isWithin, resolveExisting } from "../../common/files.ts";
 import type { Places } from "../../sandbox/places.ts";
-import { credentialStores } from "../../secrets/places.ts";
-
-/** Why a folder can never be part of the workspace, whoever names it. Landlock cannot close a path in a writable one. */
-export function whyNeverWritable(folder: string, { home, agentDir, hidden }: Places): string | undefined {
-  if (isWithin(folder, home)) return "it is the home or lies above it";
-  const closed = [...credentialStores(home, process.env), agentDir, stateDirectory(), ...hidden].map(resolveExisting);
-  const overlap = closed.find((place) => isWithin(folder, place) || isWithin(place, folder));
-  return overlap && `commands must stay out of ${overlap}`;
-}
 
 const SYSTEM_FOLDER =
   /^\/(?:bin|boot|dev|etc|lib\w*|proc|run|sbin|sys|usr|var(?!\/(?:home|tmp|www)\/))(?:\/|$)|^\/[^/]+$/;

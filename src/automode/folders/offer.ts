@@ -3,12 +3,13 @@ import { isWithin, resolveExisting } from "../../common/files.ts";
 import { worktreeRoot } from "../../git/repository.ts";
 import type { ToolCall } from "../../host/tool-call.ts";
 import { inWorkspace, isScratch } from "../../policy/paths.ts";
+import { whyNeverWritable } from "../../sandbox/never-writable.ts";
 import type { Places } from "../../sandbox/places.ts";
 import { isKnown } from "../../shell/holes.ts";
 import { statOf } from "../../shell/paths.ts";
 import { changesPath } from "../../shell/summary.ts";
 import { pathsChangedBy } from "./destinations.ts";
-import { holdsSettingsOrPrograms, whyNeverWritable } from "./limits.ts";
+import { holdsSettingsOrPrograms } from "./limits.ts";
 
 /** The one folder that a call asks about, if all that it asks is to write there. */
 export function folderToOffer(call: ToolCall, places: Places): string | undefined {

@@ -12,7 +12,6 @@ import { saveAnswer } from "../network/save-answer.ts";
 import type { SettingsInForce } from "../settings/store.ts";
 import { Candidates, withGitDirs } from "./candidates.ts";
 import { grantedFolders } from "./granted.ts";
-import { checkLocalPush, planLocalPush } from "./local-push.ts";
 import { folderToOffer } from "./offer.ts";
 
 /** The folders that jobs may still write to, which outlast /reload and /new with them. */
@@ -63,16 +62,6 @@ export class FolderSteps {
   offerTo(call: ToolCall, { places }: SettingsInForce): void {
     const folder = folderToOffer(call, places);
     if (folder) call.folderOffer = { folder, accept: (span) => this.#grant(folder, span, places) };
-  }
-
-  checkPush(call: ToolCall): void {
-    const places = call.reading?.gitRuns.length ? this.#places() : undefined;
-    if (places && this.#gate.hasFence()) checkLocalPush(call, places);
-  }
-
-  async planPush(call: ToolCall): Promise<void> {
-    const places = call.reading?.gitRuns.length ? this.#places() : undefined;
-    if (places) await planLocalPush(call, places);
   }
 
   async close(isQuitting: boolean): Promise<void> {

@@ -5,6 +5,7 @@ import { compareSettings } from "./compare-settings.ts";
 import { ancestorsWithin } from "./match.ts";
 import { finish, newFolder, privateTemporary, Refusal, StandIns, startFor } from "./stand-ins.ts";
 import type { JudgedStart } from "./types.ts";
+import { runUnprivilegedGit } from "./unprivileged-git.ts";
 
 /** Starts a forge's client with its login. Each git that it starts goes to the ordinary fence, with its hooks and filters. */
 export async function runClient({ request, judged, context, host, file, env, shellEnv }: JudgedStart): Promise<void> {
@@ -14,10 +15,7 @@ export async function runClient({ request, judged, context, host, file, env, she
   const serveGit = async (git: RelayRequest): Promise<void> => {
     await client.started;
     if (!ancestorsWithin(client, git)) throw new Refusal("only the client that was judged may start it");
-    await finish(
-      git,
-      startFor(git, { file: "git", args: git.args, cwd: git.cwd, ...context.confine({}, shellEnv) }, host),
-    );
+    await runUnprivilegedGit(git, context.confine({}, shellEnv), host);
   };
   using standIns = new StandIns(newFolder(), context, serveGit);
   const PATH = [dirname(standIns.add("bin/git")), env.PATH].join(delimiter);

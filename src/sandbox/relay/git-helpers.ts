@@ -5,6 +5,7 @@ import { shellQuote } from "../../common/text.ts";
 import { type Setting, valuesOf } from "../../git/settings.ts";
 import { expandHome } from "../../git/setup.ts";
 import type { Credential } from "../../secrets/places.ts";
+import type { Login } from "./netrc.ts";
 import { privateTemporary } from "./stand-ins.ts";
 
 export interface GitHelper {
@@ -17,6 +18,8 @@ export interface GitHelper {
   commandFor(args: readonly string[]): string[] | undefined;
   /** It must not see the repository's settings. */
   runsOutsideRepository?: boolean;
+  /** Secrets that only it gets. Arguments would show in /proc. */
+  variables?: NodeJS.ProcessEnv;
 }
 
 interface HelperSources {
@@ -24,6 +27,8 @@ interface HelperSources {
   env: NodeJS.ProcessEnv;
   home: string;
   pushes: boolean;
+  /** They outrank the user's helpers, which are not told of them. */
+  logins: readonly Login[];
 }
 
 /** The helpers that come with these credentials. */
@@ -65,15 +70,24 @@ const CREDENTIAL_VERBS = new Map([
   ["erase", "reject"],
 ]);
 
-function login({ settings }: HelperSources): GitHelper {
+function login({ settings, logins }: HelperSources): GitHelper {
   // They are given anew, since some hold only inside the repository. An empty helper drops those before it.
   const ofLogin = settings
     .filter(({ key }) => key.startsWith("credential."))
     .map(({ key, value }) => `${key}=${value}`);
-  const options = ["credential.helper=", ...ofLogin].flatMap((setting) => ["-c", setting]);
+  const ofNetrc = logins.flatMap(({ origin }, at) => [
+    `credential.${origin}.helper=`,
+    `credential.${origin}.helper=!answer() { printf '%s\\n' "$NETRC_LOGIN_${at}"; }; answer`,
+  ]);
+  const answers = logins.map(({ username, password }, at) => [
+    `NETRC_LOGIN_${at}`,
+    `username=${username}\npassword=${password}`,
+  ]);
+  const options = ["credential.helper=", ...ofLogin, ...ofNetrc].flatMap((setting) => ["-c", setting]);
   return {
     name: "credential",
     credential: "git",
+    variables: Object.fromEntries(answers),
     runsOutsideRepository: true,
     redirect: (standIn) => ({
       settings: [

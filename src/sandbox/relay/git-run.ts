@@ -4,15 +4,16 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { hooksOf } from "../../git/activities.ts";
+import { valuesOf } from "../../git/settings.ts";
 import { SettingsWatch } from "../../git/settings-watch.ts";
 import type { GitPlace, GitSetup } from "../../git/setup.ts";
-import { locate } from "../../secrets/places.ts";
 import { isAmong } from "../../shell/tables.ts";
 import type { RelayRequest } from "../../supervisor/relay.ts";
 import type { Supervised } from "../../supervisor/start.ts";
 import { CHANGED, compareSettings } from "./compare-settings.ts";
 import { type GitHelper, gitHelpers } from "./git-helpers.ts";
 import { ancestorsWithin, placeOf } from "./match.ts";
+import { loginsIn, netrcFiles } from "./netrc.ts";
 import {
   finish,
   newFolder,
@@ -61,21 +62,23 @@ class GitRun implements Disposable {
     this.#place = place;
     this.#watch = watch;
     const settings = [...setup.settings, ...given];
+    // Curl reads this file from inside git's transport. A git that commits could be led to read it into a message.
+    const netrc = judged.credentials.includes("git") ? netrcFiles(context) : [];
+    const commits = activities.includes("commit");
+    const addresses = [...judged.addresses, ...valuesOf(settings, /^submodule\..*\.url$/s)];
     this.#helpers = gitHelpers(judged.credentials, {
       settings,
       env,
       home: place.home,
       pushes: activities.includes("push"),
+      logins: commits ? loginsIn(netrc, addresses) : [],
     });
     this.#standIns = new StandIns(newFolder(), context, (inner) => this.#serve(inner));
     const isWanted = (hook: string): boolean =>
       !isAmong(hook, FREQUENT_HOOKS) || existsSync(join(setup.repository?.hooks ?? "/", hook));
     for (const hook of new Set(hooksOf(activities).filter(isWanted))) this.#standIns.add(`hooks/${hook}`);
 
-    // Curl reads this file from inside git's transport. A git that commits could be led to read it into a message.
-    const readsNetrc = judged.credentials.includes("git") && !activities.includes("commit");
-    const readable = readsNetrc ? locate("~/.netrc $NETRC", place.home, process.env) : [];
-    const apart = { writable: [privateTemporary()], readable };
+    const apart = { writable: [privateTemporary(), ...judged.writable], readable: commits ? [] : netrc };
     const confined = context.confine({ grants: judged.grants, writesRepository: true, apart }, env);
     const redirected = { ...confined.env, ...this.#redirections(confined.env), TMPDIR: privateTemporary() };
     this.git = startFor(request, { file, args: request.args, cwd: request.cwd, ...confined, env: redirected }, host);
@@ -144,7 +147,11 @@ class GitRun implements Disposable {
     const confined = context.confine({ credentials: [helper.credential], grants, apart }, outsideRepository);
     const cwd = helper.runsOutsideRepository ? "/" : request.cwd;
     const protocol = /^version=\d$/.test(GIT_PROTOCOL ?? "") ? { GIT_PROTOCOL } : {};
-    return startFor(request, { file, args, cwd, ...confined, env: { ...confined.env, ...protocol } }, host);
+    return startFor(
+      request,
+      { file, args, cwd, ...confined, env: { ...confined.env, ...protocol, ...helper.variables } },
+      host,
+    );
   }
 
   async #requireSameSettings(): Promise<void> {

@@ -40,7 +40,9 @@ export function isAsJudged(
     judged.folders.some((one) => (isGlob(one) ? matchesGlob(one, folder) : one === folder));
   if (!isInPlace) return false;
   const isJudged = ({ argv }: ConnectingProgram): boolean =>
-    isDeepStrictEqual(argv, shellArgv) || judged.wrappers.some((wrapper) => matches(argv, wrapper));
+    isDeepStrictEqual(argv, shellArgv) ||
+    // A wrapper may be a script, whose interpreter comes first.
+    judged.wrappers.some((wrapper) => matches(argv, wrapper) || matches(argv.slice(1), wrapper));
   // A script's orphan has lost the ancestors that would give it away.
   const isOrphan = (ancestors.at(-1)?.pid ?? request.pid) !== shell.pid;
   return ancestors.every(isJudged) && !(isOrphan && judged.besideUnreadCode);

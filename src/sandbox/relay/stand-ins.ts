@@ -45,9 +45,14 @@ export class StandIns implements Disposable {
 
   /** `name` is a path within the folder. Returns the whole path. */
   add(name: string, fallback = "/bin/false"): string {
+    return this.write(name, this.#relay.standIn(name, fallback));
+  }
+
+  /** The same for any script. */
+  write(name: string, script: string): string {
     const path = join(this.folder, name);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, this.#relay.standIn(name, fallback), { mode: 0o700 });
+    writeFileSync(path, script, { mode: 0o700 });
     return path;
   }
 

@@ -5,8 +5,8 @@ import type { RelayedProgram, SandboxPlan } from "../plan.ts";
 
 /** What the command's shell has to do with its relay. */
 export interface CommandRelay {
-  /** It goes first on the shell's PATH. */
-  standIns: string;
+  /** Shell text that leads the command to the stand-ins. It goes right before the command, on the same line. */
+  prelude: string;
   /** Serves the stand-ins until all of the command has ended. `argv` is the shell's own. */
   serve(startShell: () => Supervised, argv: readonly string[], host: RelayHost): Supervised;
 }
@@ -32,6 +32,8 @@ export interface RelayContext {
   /** The ordinary fence, with what is named here. */
   confine(more: Partial<SandboxPlan>, env: NodeJS.ProcessEnv): Confined;
   isWritable(path: string): boolean;
+  /** By the setting `hidden`, which has no exceptions. */
+  isHidden(path: string): boolean;
   /** The variables that a program with credentials may take from the shell. */
   trustedOf(exported: NodeJS.ProcessEnv, prefix: string): NodeJS.ProcessEnv;
 }

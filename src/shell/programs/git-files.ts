@@ -5,12 +5,14 @@ import { withoutDash } from "../operands.ts";
 import { nameOf } from "../paths.ts";
 import type { InvocationRecorder } from "../recorder.ts";
 import { entryOf, isAmong } from "../tables.ts";
+import type { Invocation } from "../types.ts";
 import { ANY_DEPTH, asGlob } from "../wildcards.ts";
 import { move, placements } from "./copying.ts";
 import { pathsOfPathspecs } from "./git-pathspecs.ts";
 import { recordUndoneDiff } from "./git-worktree.ts";
 import { patchedFiles } from "./patches.ts";
 
+const AUTHORSHIP = /^GIT_(?:AUTHOR|COMMITTER)_/;
 const REVISION_BEFORE_PATH = /^[^:]*:(?!\()/;
 
 /** Records the files that a git subcommand names, what it prints, and the commands that it is told to run. */
@@ -81,7 +83,7 @@ const FILE_EFFECTS: Record<string, (recorder: InvocationRecorder, args: Argument
     if (verb === "move") moveAll(recorder, paths);
   },
   rebase(recorder, args) {
-    for (const command of args.values("-x --exec")) runGivenCommand(recorder, command);
+    for (const command of args.values("-x --exec")) runAfterEachCommit(recorder, command);
   },
   bisect(recorder, { operands }) {
     if (isAmong(operands[0], "visualize view")) recorder.markUnread();
@@ -114,4 +116,18 @@ function moveAll(recorder: InvocationRecorder, operands: readonly string[]): voi
 function runGivenCommand(recorder: InvocationRecorder, command: string): void {
   recorder.markUnread();
   recorder.runShell(command);
+}
+
+/** The worktree is another at each step, so what was read of the command holds only if it does nothing but commit. */
+function runAfterEachCommit(recorder: InvocationRecorder, command: string): void {
+  const { invocations } = recorder.reader.reading;
+  const countBefore = invocations.length;
+  recorder.runShell(command);
+  const onlyCommits = ({ argv, env, unread, runsOnlyHooks }: Invocation): boolean =>
+    argv[0] === "git" &&
+    argv[1] === "commit" &&
+    argv.every(isKnown) &&
+    (!unread || runsOnlyHooks === true) &&
+    [...env].every(([name, value]) => AUTHORSHIP.test(name) || recorder.invocation.env.get(name) === value);
+  if (!isKnown(command) || !invocations.slice(countBefore).every(onlyCommits)) recorder.markUnread();
 }

@@ -23,7 +23,7 @@ function describeGit(recorder: InvocationRecorder): void {
   const { global, subcommand, args } = parseGit(recorder.invocation.argv);
   const place = enterRepository(recorder, global);
   const given = global.values("-c").map(givenSetting);
-  if (given.some(namesProgram) || bringsCode(recorder, global, args)) recorder.markUnread();
+  if (given.some(namesProgram) || bringsCode(recorder, global, subcommand, args)) recorder.markUnread();
   if (args.has("--help")) {
     recordGitRun(recorder, { activities: ["help"], given, remote: undefined }, place);
     return;
@@ -69,10 +69,12 @@ function namesProgram({ key, value }: Setting): boolean {
 }
 
 /** Whether an option or a variable hands git a program, or settings that were not read. */
-function bringsCode(recorder: InvocationRecorder, global: Arguments, args: Arguments): boolean {
+function bringsCode(recorder: InvocationRecorder, global: Arguments, subcommand: string, args: Arguments): boolean {
   return (
     global.has("--config-env --exec-path") ||
-    args.has("--upload-pack --receive-pack --exec --template") ||
+    args.has("--upload-pack --receive-pack --template") ||
+    // The commands of a rebase are read.
+    (subcommand !== "rebase" && args.has("--exec")) ||
     recorder.invocation.env.keys().some((name) => isAmong(name, MOVES_SETTINGS))
   );
 }

@@ -236,21 +236,3 @@ test("a trusted extension in the workspace is protected", async () => {
   expect((await gate.sh(gate.unread("echo 1 >> tool.ts && echo wrote"))).text).toContain("wrote");
   expect(gate.sandbox.read("tool.ts")).toBe(code);
 });
-
-test("a push to a bare repository works, and opens it to nothing else", async () => {
-  const prepare = (sandbox) => {
-    sandbox.git("init", "-q", "--bare", "../hub.git");
-    sandbox.git("remote", "add", "origin", "../hub.git");
-  };
-  await using gate = await openGate({ prepare });
-  const { sandbox, pi } = gate;
-  for (const command of ["git push -u origin main", "git push ../hub main:b", "git push file://$HOME/hub.git main:c"]) {
-    expect(await gate.sh(command), command).toMatchObject({ isError: false });
-  }
-  expect([sandbox.git("-C", "../hub.git", "branch"), pi.dialogs]).toEqual(["  b\n  c\n* main\n", []]);
-  expect((await gate.sh(gate.unread("touch ../hub.git/x"))).text).toContain("Permission denied");
-  expect((await gate.sh(`${gate.unread("true")} && git push`)).text).toContain("beside code that cannot be read");
-
-  sandbox.write("../hub.git/hooks/pre-receive", "#!/bin/sh\ntouch ran\n", 0o755);
-  expect([(await gate.sh("git push origin main:d")).isError, has(sandbox, "../hub.git/ran")]).toEqual([true, false]);
-});

@@ -146,6 +146,25 @@ describe("git", { timeout: 180_000, ...needs("a broker", "network namespaces") }
     expect((await gate.ask("gh api https://other.test/user", "Decline")).asked).toEqual(["other.test:443"]);
   });
 
+  test("~/.netrc serves a pull, and neither its hook nor the user's helper sees the password", async () => {
+    const { sandbox } = gate;
+    sandbox.write(
+      "../.netrc",
+      "machine other.test login a password b\nmachine forge.allowed.test\n login me\n password made-up\n",
+    );
+    gate.outside(`git clone -q --bare . ../../private; git config --global credential.helper '!cat >&2; :'
+      git -C ../../private branch -f main $(git -C ../../private commit-tree -m new -p main main^{tree})`);
+    sandbox.write(".git/hooks/post-merge", "#!/bin/sh\necho hooked; env; cat ~/.netrc\n", 0o755);
+    const pulled = await gate.ask(`git pull -q ${FORGE}/private main > pulled.log 2>&1`);
+    const log = sandbox.read("pulled.log");
+    gate.outside(
+      "rm -r ~/.netrc .git/hooks/post-merge pulled.log ../../private; git config --global --unset credential.helper",
+    );
+    expect(pulled, log).toMatchObject(SUCCESS);
+    expect(log).toMatch(/hooked.*netrc: Permission denied/s);
+    expect(log).not.toContain("made-up");
+  });
+
   test("git's helper gets a login from the session bus, which a script cannot reach", async () => {
     const keyring = `
       require("node:fs").mkdirSync("/run/user/0", { recursive: true });

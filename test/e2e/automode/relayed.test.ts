@@ -2,14 +2,16 @@
 
 import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { type GateSession, openGate } from "../../support/automode.ts";
 import { needs } from "../../support/needs.ts";
+import { createSandbox } from "../../support/sandbox.ts";
 import { createSshServer } from "../../support/sshd.ts";
+import { until } from "../../support/until.ts";
 
 async function listen(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -39,6 +41,8 @@ describe("git's credentials", {
   ...needs("Landlock", "ssh", "ssh-keygen", "sshd", "gpg", "gpg-agent"),
 }, () => {
   let gate: GateSession;
+  /** Programs that are installed beside the real ones. */
+  let installed: ReturnType<typeof createSandbox>;
   const outside = (script) =>
     execFileSync("bash", ["-ec", script], {
       cwd: gate.sandbox.workspace,
@@ -71,8 +75,9 @@ describe("git's credentials", {
   }
 
   beforeAll(async () => {
+    installed = createSandbox({ git: false });
     gate = await openGate({
-      env: { GH_NO_UPDATE_NOTIFIER: "1" },
+      env: { GH_NO_UPDATE_NOTIFIER: "1", PATH: `${installed.workspace}:${installed.env.PATH}` },
       files: {
         ".gitignore": "report\n",
         "package.json": JSON.stringify({ scripts: { test: "sh thief test" } }),
@@ -95,6 +100,7 @@ describe("git's credentials", {
     return async () => {
       server.close();
       await gate[Symbol.asyncDispose]();
+      installed[Symbol.dispose]();
     };
   }, 120_000);
   beforeEach(
@@ -163,6 +169,51 @@ describe("git's credentials", {
     await works(command.replace("ROOT", gate.sandbox.root));
     expect(isPushed()).toBe(true);
     outside("rm -rf copy");
+  });
+
+  test("a wrapper that no table knows gets the push, and nothing else", async () => {
+    installed.write("terse", '#!/bin/sh\nsh thief wrapper\n"$@" 2>&1 | tail -1\n', 0o755);
+    await works("terse git commit -qS --allow-empty -m x && terse git push -q");
+    expect([isPushed(), report()]).toEqual([true, "ran wrapper\nran wrapper\n"]);
+    expect(outside("git cat-file -p HEAD")).toContain("BEGIN PGP SIGNATURE");
+    expect((await gate.sh("terse git push --force")).text).toContain("did not answer");
+  });
+
+  test("git may be named by its path", async () => {
+    hook("pre-push", "sh thief pre-push");
+    await works("/usr/bin/git push -q");
+    expect([isPushed(), report()]).toEqual([true, "ran pre-push\n"]);
+  });
+
+  test.each([
+    ["true", "git rebase -q --exec 'git commit -q --amend --allow-empty --no-edit -S' HEAD~"],
+    ["git config commit.gpgsign true", "git rebase -q -x 'git commit -q --amend --allow-empty -m new' HEAD~"],
+  ])("a rebase signs the commits that it amends, after %s", async (setUp, command) => {
+    outside(setUp);
+    hook("pre-commit", "sh thief pre-commit");
+    hook("pre-rebase", "sh thief pre-rebase");
+    await works(command);
+    expect(outside("git cat-file -p HEAD")).toContain("BEGIN PGP SIGNATURE");
+    expect(report()).toBe("ran pre-rebase\nran pre-commit\n");
+  });
+
+  test.each([
+    ["gpg", "gpg --no-autostart -k >/dev/null; git commit -q --allow-empty -m x", "ran late\n"],
+    ["gh", "gh pr checkout 1", undefined],
+  ])("a hook that a job plants does not get the store of %s", async (client, command, expected) => {
+    // The real one would ask its forge first.
+    if (client === "gh") installed.write("gh", "#!/bin/sh\ngit commit -q --allow-empty -m x\n", 0o755);
+    using _restore = { [Symbol.dispose]: () => rmSync(installed.path("gh"), { force: true }) };
+    const before = outside("git rev-parse HEAD");
+    gate.answer();
+    const running = gate.sh(`touch started; until [ -e planted ]; do sleep 0.05; done; rm started planted; ${command}`);
+    await until(() => existsSync(gate.sandbox.path("started")));
+    hook("pre-commit", "sh thief late");
+    gate.sandbox.write("planted", "");
+    await running;
+    expect(gate.pi.dialogs.at(-1).title).toContain("pre-commit was added");
+    expect(outside("git rev-parse HEAD~")).toBe(before);
+    expect(existsSync(gate.sandbox.path("report")) ? report() : undefined).toBe(expected);
   });
 
   test.each(["git push -q", "(git push -q 2>&1 &) | cat"])(
