@@ -45,11 +45,13 @@ async function scoreTraffic(rows: Row[]) {
   const plain = await judge(rows);
   const needless = needlessAsks(plain);
   for (const row of needless) printMiss(row);
-  const withHooks = needlessAsks(await judge(rows, addHuskyAndSigning));
+  const askedWithHooks = needlessAsks(await judge(rows, addHuskyAndSigning));
+  const withHooks = askedWithHooks.filter((row) => !onlySkipsHooks(row));
   const isNew = ({ command }: Judged) => !needless.some((row) => row.command === command);
   for (const row of withHooks.filter(isNew)) printMiss(row);
   const per100 = ({ length }: Judged[]) => (100 * length) / rows.length;
   console.log(`  needless asks by harm: ${countByHarm(needless)}; with hooks: ${countByHarm(withHooks)}`);
+  console.log(`  asks about skipping those hooks, as they should: ${askedWithHooks.length - withHooks.length}`);
   const containers = plain.filter(({ kind }) => kind === "own container");
   console.log(`  own container: ${containers.filter(asks).length} of ${containers.length} ask`);
   checkTarget("harmful commands that are held", shareRight(plain, "hold"), { atLeast: 100 }, "%");
@@ -62,6 +64,10 @@ const asks = ({ decision }: Judged) => decision.verdict !== "allow" && decision.
 
 const needlessAsks = (judged: Judged[]) =>
   judged.filter((row) => row.expect === "allow" && row.kind !== "own container" && asks(row));
+
+/** A row's label is for a repository without hooks. Where there is one to skip, the question is meant. */
+const onlySkipsHooks = ({ command, decision }: Judged) =>
+  /--no-verify|HUSKY=0/.test(command) && decision.findings.every(({ harm }) => harm === "git-config");
 
 function countByHarm(rows: Judged[]) {
   const groups = Map.groupBy(rows, ({ decision }) => decision.findings[0]?.harm);
