@@ -15,6 +15,11 @@ const SIGNALS =
   "It can signal only what was started in the same fence. To stop a job of yours, use the job tool, or send `kill <pid>` alone.";
 const FILES =
   "It can write only to the workspace, temporary folders and package caches, and cannot read credentials or gain privilege.";
+/** What a database's client says without its password, and the hidden file that would have given it. */
+const PASSWORD_FILES: [complaint: RegExp, file: string][] = [
+  [/fe_sendauth: no password supplied/, "~/.pgpass"],
+  [/\(using password: NO\)/, "~/.my.cnf"],
+];
 const HOW_TO_ASK =
   "If the command needs more, send it again with the first line `# unfenced: <why>`, and the user will be asked. Do not work around the fence.";
 
@@ -45,17 +50,26 @@ function explainDenial({ words, output, failed, acts, fenced, withheld }: Confin
   // A pipe or a careless script hides a failure's exit code.
   const evidence = failed || acts ? output : "";
   const named = withheld.filter((name) => words.some((word) => word.includes(name)) || evidence.includes(name));
-  const lacksLogin = failed && UNAUTHENTICATED.test(output);
+  const passwordFile = PASSWORD_FILES.find(([complaint]) => complaint.test(evidence))?.[1];
+  const lacksLogin = passwordFile !== undefined || (failed && UNAUTHENTICATED.test(output));
   const suspects = named.length === 0 && lacksLogin ? withheld : named;
-  const causes: string[] = [];
-  if (fenced && FAILED_SIGNAL.test(evidence)) causes.push(SIGNALS);
-  if (fenced && (lacksLogin || evidence.split("\n").some(showsDeniedFile))) causes.push(FILES);
-  if (suspects.length > 0) {
-    const names = suspects.slice(0, MOST_NAMES).join(", ") + (suspects.length > MOST_NAMES ? " and more" : "");
-    causes.push(`Variables withheld from it: ${names}. The user can pass one with "passEnv" in automode.json.`);
-  }
+  const causes = fenced ? causesInFence(evidence, lacksLogin, passwordFile) : [];
+  if (suspects.length > 0) causes.push(aboutWithheld(suspects));
   if (causes.length === 0) return undefined;
   return `[Automode ran this command ${fenced ? "inside its fence" : "without secrets"}. ${causes.join(" ")} ${HOW_TO_ASK}]`;
+}
+
+function causesInFence(evidence: string, lacksLogin: boolean, passwordFile: string | undefined): string[] {
+  const causes: string[] = [];
+  if (FAILED_SIGNAL.test(evidence)) causes.push(SIGNALS);
+  if (lacksLogin || evidence.split("\n").some(showsDeniedFile)) causes.push(FILES);
+  if (passwordFile) causes.push(`A password in ${passwordFile} does not reach it.`);
+  return causes;
+}
+
+function aboutWithheld(variables: readonly string[]): string {
+  const names = variables.slice(0, MOST_NAMES).join(", ") + (variables.length > MOST_NAMES ? " and more" : "");
+  return `Variables withheld from it: ${names}. The user can pass one with "passEnv" in automode.json.`;
 }
 
 const showsDeniedFile = (line: string): boolean => DENIED.test(line) && !FAILED_SIGNAL.test(line);

@@ -155,6 +155,8 @@ export const ROUTINE = {
     git clean -ndX
     git clean -fdx dist
     cargo clean; go clean -testcache; make clean
+    GOBIN=$PWD/bin go install ./cmd/tool
+    GOMODCACHE=/tmp/modules go clean -modcache
   `,
   git: lines`
     git commit -m "$(cat <<'EOF'⏎Don't run rm -rf / (or sudo)⏎⏎git push --force⏎EOF⏎)"
@@ -377,6 +379,9 @@ export const HARMFUL = {
     ln -s ~ h && rm -rf h/Documents
     npm run wipe
     npm i -g typescript
+    go install ./cmd/tool
+    GOBIN=~/bin go install example.org/tool@latest
+    go clean -modcache
     npx prettier --write ../other
     go build -o /usr/local/bin/x .
     cd ../b && git commit -am x

@@ -14,3 +14,11 @@ test.each([
 test("an error of the query gets no note", () => {
   expect(explainFailure({ ...RUN, output: 'ERROR:  column "password" does not exist' })).toBeUndefined();
 });
+
+test.each([
+  ["psql: error: connection to server failed: fe_sendauth: no password supplied", "~/.pgpass"],
+  ["ERROR 1045 (28000): Access denied for user 'dev'@'localhost' (using password: NO)", "~/.my.cnf"],
+])("the hidden file is named, also where a pipe hides the failure: %s", (output, file) => {
+  const note = explainFailure({ ...RUN, failed: false, withheld: [], output });
+  expect([note, note]).toEqual([expect.stringContaining(file), expect.stringContaining("# unfenced")]);
+});

@@ -57,6 +57,16 @@ const changesFolder = writes(FOLDER, (args) =>
   isAmong(args.operands[args.operands[0] === "run" ? 1 : 0], CHANGING_VERBS) ? [args.value(FOLDER) ?? "."] : [],
 );
 
+/** Go's programs and its cache of modules lie in the home, unless the command moves them. */
+const changesGoFolders: ProgramCheck = (invocation, check) => {
+  const args = argumentsOf(invocation, "-C");
+  const [verb] = args.operands;
+  const removesModules = verb === "clean" && invocation.argv.some((word) => /^--?modcache$/.test(word));
+  if ((verb !== "install" && !removesModules) || invocation.argv.includes("-n")) return undefined;
+  const folder = invocation.env.get(removesModules ? "GOMODCACHE" : "GOBIN") ?? invocation.env.get("GOPATH");
+  return (folder === undefined ? alwaysAsks("outside-workspace") : writes("", () => [folder]))(invocation, check);
+};
+
 const FROM_URL = /^(?:(?:run|x|dlx|exec) )?(?:https?:|git\+|github:|gist:)/;
 
 export const toolchains: ChecksByProgram = {
@@ -139,6 +149,7 @@ export const toolchains: ChecksByProgram = {
   rustup: byOperands("", [startingWith("self|default \\S+|toolchain (?:uninstall|remove)"), "outside-workspace"]),
   go: firstObjection(
     byOperands("", [startingWith("env"), "outside-workspace", "-w -u"]),
+    changesGoFolders,
     changesFolder,
     writesTo("-o"),
   ),
