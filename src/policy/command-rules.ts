@@ -5,6 +5,7 @@ import { isAmong } from "../shell/tables.ts";
 import type { Invocation, Reading } from "../shell/types.ts";
 import { replaceLiteralParts } from "../shell/wildcards.ts";
 import type { CommandCheck, CommandFinding } from "./command-check.ts";
+import { exceedsPostRule, wordsOfPost } from "./post-rules.ts";
 import { mayAdmit } from "./remote-rewrites.ts";
 import { blockedBy, findRule } from "./rules.ts";
 import type { Rule } from "./types.ts";
@@ -28,7 +29,7 @@ export function applyRules(check: CommandCheck): RuleOutcome {
   if (blocking.length > 0 || context.allowlist.length === 0) {
     return { standing: findings, rules: blocking, admitted: [], unfenced: false };
   }
-  const admitted = findAdmitted(reading, context.allowlist);
+  const admitted = findAdmitted(check);
   const ruleThatLifts = ({ finding, by }: CommandFinding) =>
     finding.verdict === "ask" && by ? admitted.get(by) : undefined;
   const liftingRules = findings.flatMap((entry) => ruleThatLifts(entry) ?? []);
@@ -42,13 +43,18 @@ export function applyRules(check: CommandCheck): RuleOutcome {
   };
 }
 
-function findAdmitted(reading: Reading, allowlist: readonly Rule[]): Admitted {
+function findAdmitted(check: CommandCheck): Admitted {
+  const { reading } = check;
+  const { allowlist } = check.context;
   const exactRules = allowlist.filter(({ mode }) => mode === "exact");
   const ruleForWhole = findRule(exactRules, "bash", [reading.command.trim()]);
   const admitted = new Map<Invocation, Rule>();
   for (const invocation of reading.invocations) {
-    const isFit = mayAdmit(invocation, reading);
-    const spellings = invocation.program === "" ? [] : spellingsOf(reading, invocation.argv);
+    const spellsRewrites = mayAdmit(invocation, reading);
+    const isFit = (rule: Rule): boolean => spellsRewrites(rule) && !exceedsPostRule(rule, invocation, check);
+    const spellings: string[] = invocation.program === "" ? [] : spellingsOf(reading, invocation.argv);
+    const post = wordsOfPost(invocation);
+    if (post) spellings.push(...spellingsOf(reading, [...post, ...invocation.argv.slice(3)]));
     const ownRule = findRule(allowlist.filter(isFit), "bash", spellings);
     const rule = ownRule ?? [ruleForWhole, inheritedRule(invocation, admitted)].find((other) => other && isFit(other));
     if (rule) admitted.set(invocation, rule);

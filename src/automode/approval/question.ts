@@ -53,8 +53,9 @@ export function presentQuestion(question: Question): { title: string; choices: M
     lines.push(`Why: ${visibleLine(reason, 300)}`);
     if (part !== subject.trim()) lines.push(`  in: ${visibleLine(part, 200)}`);
   }
-  if (unlisted > 0) lines.push(`… and ${plural(unlisted, "more reason")}`);
-  if (question.rules.usual.length === 0) lines.push(question.rules.isLiftable ? NO_SAFE_RULE : NO_RULE);
+  // These are indented, since each page of a dialog repeats the last two lines that are not: a reason and the question.
+  if (unlisted > 0) lines.push(`  … and ${plural(unlisted, "more reason")}`);
+  if (question.rules.usual.length === 0) lines.push(`  ${question.rules.isLiftable ? NO_SAFE_RULE : NO_RULE}`);
   lines.push("", call.tool === "bash" && fenced ? "Allow it to run with your full rights?" : "Allow it?");
 
   const choices = new Map<string, Choice>([

@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { layOut } from "../../../src/host/dialogs/layout.ts";
 import { type GateSession, openGate } from "../../support/automode.ts";
 import { createSandbox } from "../../support/sandbox.ts";
 
 // No daemon is reached: these are scripts that say how they were called.
 const programs = createSandbox({ git: false });
-for (const name of ["docker", "kubectl", "systemctl"]) programs.write(name, '#!/bin/sh\necho "ran $*"\n', 0o755);
+for (const name of ["docker", "kubectl", "systemctl", "gh", "ssh"])
+  programs.write(name, '#!/bin/sh\necho "ran $*"\n', 0o755);
 
 let gate: GateSession;
 beforeAll(async () => {
@@ -41,6 +43,19 @@ test.each([
     "systemctl --user restart api",
     "systemctl --user stop db",
   ],
+  ["docker stop mail", "docker stop *", "docker stop -t 1 queue", "docker rm -f queue"],
+  [
+    "kubectl -n dev scale deploy/web --replicas 2",
+    "kubectl -n dev scale *",
+    "kubectl -n dev scale deploy/api --replicas 3",
+    "kubectl -n dev delete deploy/web",
+  ],
+  [
+    "gh issue comment 5 -R team/docs --body 'Done'",
+    "gh issue comment --repo team/docs *",
+    "gh issue comment --body 'Not yet' 6 --repo=team/docs",
+    "gh issue comment --repo team/docs https://github.com/other/docs/issues/1 --body x",
+  ],
 ])("%s is allowed as %s", async (first, rule, similar, other) => {
   gate.answer("Always allow");
   expect((await gate.sh(first)).text).toContain("ran ");
@@ -54,12 +69,40 @@ test.each([
   ["docker volume rm cache", "Always allow", "docker volume rm data"],
   ["docker exec db rm -r /tmp/a", "Always allow", "docker exec db rm -r /var"],
   ["docker push app:1", "Always allow", "docker push app:2"],
+  ["ssh dev pm2 restart web", "Always allow", "ssh dev 'pm2 restart web && ./wipe'"],
   ["docker start web", "Always allow, outside", "docker start db"],
 ])("the rule for %s keeps its target", async (first, choice, other) => {
   gate.answer(choice);
   await gate.sh(first);
   expect(saved().at(-1)).toMatchObject({ text: first, mode: "exact" });
   expect([await asks(first), await asks(other)]).toEqual([false, true]);
+});
+
+test("a rule for posts to a repository does not post a secret", async () => {
+  gate.sandbox.write(".env", "TOKEN=made-up-value\n");
+  gate.answer("Always allow");
+  await gate.sh("gh issue create -R team/site --title a --body-file README.md");
+  const commands = ["README.md", ".env"].map((file) => `gh issue create --repo team/site -t b --body-file ${file}`);
+  expect([await asks(commands[0]), await asks(commands[1])]).toEqual([false, true]);
+});
+
+test("skipping hooks is allowed for any message, and for nothing else", async () => {
+  gate.sandbox.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n", 0o755);
+  gate.answer("Always allow");
+  expect((await gate.sh('git commit --no-verify --allow-empty -m "at $(date)"')).isError).toBe(false);
+  expect(saved().at(-1)).toEqual({ text: "git commit *--no-verify*" });
+  const commands = ["git commit --allow-empty -m next --no-verify", "HUSKY=0 git commit --allow-empty -m next"];
+  expect([await asks(commands[0]), await asks(commands[1])]).toEqual([false, true]);
+});
+
+test("a long command's dialog shows a reason on every page", async () => {
+  await asks(Array.from({ length: 20 }, (_, at) => `docker push app:${at} ${"# word ".repeat(9)}`).join("\n"));
+  const content = { title: gate.pi.dialogs[0].title, labels: gate.pi.dialogs[0].options, marked: 0, hint: "keys" };
+  const { pages } = layOut({ ...content, page: 0 }, 80, 16);
+  expect(pages).toBeGreaterThan(1);
+  for (let page = 0; page < pages; page++) {
+    expect(layOut({ ...content, page }, 80, 16).rows.join()).toMatch(/Why.*docker push.*publishes/);
+  }
 });
 
 test("the rule can be edited, to one that admits the call", async () => {
