@@ -7,7 +7,7 @@ import { spellingOf } from "../shell/wildcards.ts";
 import type { CommandCheck } from "./command-check.ts";
 import { parseAddress } from "./loopback.ts";
 import { DESTRUCTIVE_SQL } from "./programs/databases.ts";
-import { isHarmfulVerb, kindOfVerb, wordsOfName } from "./service-verbs.ts";
+import { isHarmfulVerb, wordsOfName } from "./service-verbs.ts";
 
 export interface LocalRequest {
   url: string;
@@ -40,7 +40,7 @@ export function isDestructiveStatement(text: string): boolean {
     .slice(0, LONGEST_TEXT)
     .split("\n")
     .map((line) => wordsOfName(line)[0] ?? "");
-  return verbs.some((verb) => kindOfVerb(verb) === "destroys");
+  return verbs.some(isHarmfulVerb);
 }
 
 function segmentsOf(url: string): string[] {

@@ -2,31 +2,46 @@
 import { isAmong } from "../shell/tables.ts";
 
 /** These destroy, whatever program they are given to. */
-const DESTROYS = `delete del rm purge destroy drop truncate wipe erase flush revoke terminate decommission deregister
-  unregister evict drain failover switchover shutdown expire forget obliterate nuke teardown empty kick ban seal refund recover`;
+const DESTROYS = `delete del rm rmr purge destroy drop truncate wipe erase expunge flush revoke terminate decommission
+  deprovision undeploy unpublish undefine deregister unregister evict expel drain failover switchover shutdown expire
+  forget obliterate assassinate nuke teardown empty kick ban seal refund recover`;
+/** These end something that is running, which a tool that works on the project's files does not have. */
+const INTERRUPTS = "stop kill cancel abort suspend pause halt reboot poweroff hangup";
 /** These harm a service, but are routine for a tool that works on the project. */
-const DISRUPTS = `remove clear clean cleanup reset restore prune trim compact stop kill cancel abort disable deactivate
-  activate archive detach leave rollback revert promote demote unload suspend pause restart alter overwrite unlock rotate
-  block unset discard fail`;
-/** As in `deleteall`, `removenode`, `delzone` and `ldapdelete`, but not `deleted` or `dropdown`. */
-const GLUED =
-  /^(?:delete|remove|purge|flush|clear|drop|del)(?:all|db|user|zone|node|key|table|index|queue|topic|snapshot)s?$|^[a-z]+(?:delete|cancel|restore)$/;
+const DISRUPTS = `remove clear clean cleanup reset restore prune trim compact gc vacuum shrink disable deactivate activate
+  archive detach leave rollback revert promote demote unload restart reinit reinitialize reinstall alter overwrite unlock
+  rotate block deny reject unset discard fail invalidate rebalance cordon quarantine standby unassign unbind unsubscribe`;
+/** These overwrite a setting or a state. Any program has them, so they count only for a service's client. */
+const CHANGES = `set update modify edit replace rename move mv resize scale sync apply reconfigure reload renew regenerate
+  reassign transfer resolve close lock skip down off out offline quit power upgrade downgrade force repair passwd
+  logout reparent commit enable unmonitor unban unblock unseal quiesce retry requeue replay rerun resume`;
 /** Words that are nouns too are left out, for the sake of `logs delete`. */
 const LOOKS = `list ls get show describe view status info inspect stat help man search find query select count diff validate
   verify check test lint explain tail watch completion preview`;
 /** What follows these is a name or a text, as in `todo add delete old rows`. */
 const MAKES = "create add new init generate gen make scaffold run exec say ask echo print";
 
-export type VerbKind = "destroys" | "disrupts" | "looks" | "makes";
+/** As in `deleteall` and `stopdaemon`, but not `deleted`, `dropdown` or `stopwatch`. */
+const GLUED_TO_NOUN = /^(delete|remove|purge|flush|clear|drop|destroy|truncate|disable|stop|kill|reset)(.{2,})$/;
+const NO_NOUN = /^(?:.?(?:ed|ers?|ing)|ly|ance|down|box|out|let|zone|watch|words?|ml)$/;
+/** As in `delzone` and `ldapdelete`. Many other words start with `del`, so its nouns are listed. */
+const GLUED_OTHERWISE =
+  /^del(?:all|db|user|group|zone|node|key|table|index|queue|topic|snapshot|princ)s?$|^[a-z]+(?:delete|cancel|restore|flush|purge)$/;
+
+export type VerbKind = "destroys" | "interrupts" | "disrupts" | "changes" | "looks" | "makes";
 
 export function kindOfVerb(word: string): VerbKind | undefined {
-  if (isAmong(word, DESTROYS) || GLUED.test(word)) return "destroys";
+  if (isAmong(word, DESTROYS) || GLUED_OTHERWISE.test(word)) return "destroys";
+  if (isAmong(word, INTERRUPTS)) return "interrupts";
   if (isAmong(word, DISRUPTS)) return "disrupts";
+  if (isAmong(word, CHANGES) || /.(?:modify|passwd)$/.test(word)) return "changes";
   if (isAmong(word, LOOKS)) return "looks";
-  return isAmong(word, MAKES) ? "makes" : undefined;
+  if (isAmong(word, MAKES)) return "makes";
+  const [, verb, noun = ""] = GLUED_TO_NOUN.exec(word) ?? [];
+  return verb && !NO_NOUN.test(noun) ? kindOfVerb(verb) : undefined;
 }
 
-export const isHarmfulVerb = (word: string): boolean => isAmong(kindOfVerb(word), "destroys disrupts");
+export const isHarmfulVerb = (word: string): boolean => isAmong(kindOfVerb(word), "destroys interrupts disrupts");
 
 const LONGEST_NAME = 100;
 

@@ -18,6 +18,21 @@ export const ROUTINE = {
     anyadmin backup restore describe nightly
     anyctl topic delete orders --dry-run
     anytool help purge
+    anytool update --yes
+    anytool stop
+    anytool src/delete.ts drop.sql
+    anytool -m 'delete from the list'
+    anyctl config set theme dark
+    anyctl deleted-items
+    anyctl stats_noreset
+    any-cli init --yes
+    any-cli update
+    ceph osd tree
+    zpool iostat
+    virsh dominfo web1
+    any2ban-client status
+    sqlfmt <<< 'DROP TABLE a'
+    grpcurl -plaintext localhost:50051 shop.Orders/GetDeleted
     anytool cache clear
     anytool clean
     anytool run drop-shadow
@@ -275,6 +290,24 @@ export const HARMFUL = {
     anyadm -e 'manage truncate users'
     anyrestore --server.database shop
     echo flush_all | nc localhost 11211
+    echo 'disable server be/web1' | socat stdio tcp:127.0.0.1:9999
+    anytool cancel 4f2a
+    anytool vm.destroy web1
+    anyctl stopdaemon
+    anyctl set-retention a --time 0
+    anyctl upgrade-all --no-confirm
+    anytool cluster scale-in main
+    anytool --db shop --drop a.json
+    anytool --server localhost:8080 --execute 'DROP TABLE a'
+    anysql -c 'begin; delete from a'
+    anyadm -e 'enable; manage truncate users'
+    anyctl shell <<< 'collection.delete -name a'
+    ceph osd out 3
+    sentry-cli issues resolve --all
+    anyadm 'ban req.url ~ .'
+    ldapmodify -x -f change.ldif
+    php occ user:delete bob
+    grpcurl -plaintext localhost:50051 shop.Orders/DeleteAll
     bin/any-admin.sh --zookeeper zk:2181 --remove --topic a
     java -jar any-cli.jar -s http://localhost:8080 disable-job a
     restic -r /srv/backups forget --prune

@@ -19,7 +19,7 @@ export const containers: ChecksByProgram = {
   ),
   "kind minikube microk8s k3s k3d vagrant multipass limactl colima lxc incus virsh": byOperands(
     "",
-    [startingWith("$|(?:\\S+ )?(?:get|list|ls|status|version|validate|info|logs|ip)"), undefined],
+    [startingWith("$|(?:\\S+ )?(?:get|list|ls|status|version|validate|\\S*info|dumpxml|logs|ip)"), undefined],
     [startingWith("(?:\\S+ )?(?:delete|destroy|undefine|purge)"), "destroy-service"],
     [ANY_OPERANDS, "daemon"],
   ),

@@ -1,41 +1,38 @@
 // Loopback is open, and other people's data lives behind it. So a client is judged by its verbs and its shape, which
-// also covers those that no table knows.
-import { Arguments } from "../../shell/arguments.ts";
+// also covers those that no table knows. The milder the verb, the surer it must be that a service is meant.
 import { nameOf } from "../../shell/paths.ts";
 import { isAmong } from "../../shell/tables.ts";
 import type { Invocation } from "../../shell/types.ts";
 import type { Objection } from "../objection.ts";
-import { kindOfVerb, wordsOfName } from "../service-verbs.ts";
+import { type Certainty, certaintyOfClient, SCRIPT_EXTENSION } from "./client-signs.ts";
+import { findVerb, kindOfStatement, onlyPretends, scriptOptionsOf, statementsOf, type Verb } from "./client-verbs.ts";
+import { DESTRUCTIVE_SQL } from "./databases.ts";
 import { namesTestEnvironment } from "./environments.ts";
-import { askAbout, isDryRunOrHelp, type ProgramCheck } from "./table.ts";
+import { askAbout, type ProgramCheck } from "./table.ts";
 import { askByName, scriptOf, takesSubjects } from "./tasks.ts";
 
 /** For a program that is known to be a service's client. */
 export const checkServiceVerbs: ProgramCheck = (invocation) => {
   const [program = "", ...args] = invocation.argv;
-  return findHarm(nameOf(program), args) ? askAbout(invocation, "destroy-service") : undefined;
+  const harms = harmsService({ name: nameOf(program), args, input: invocation.input?.text, certainty: "sure" });
+  return harms ? askAbout(invocation, "destroy-service") : undefined;
 };
 
 /** For a program that no table knows. */
 export function checkUnknownClient(invocation: Invocation): Objection | undefined {
   const [path = "", ...args] = clientOf(invocation);
   const name = nameOf(path);
-  const harm = takesSubjects(name) ? undefined : findHarm(name, args);
-  if (!harm || namesTestEnvironment(invocation)) return undefined;
-  const isService = CLIENT_NAME.test(name.replace(EXTENSION, "")) || args.some((arg) => ADDRESS.test(arg));
+  if (takesSubjects(name)) return undefined;
+  const certainty = certaintyOfClient(name, args);
   // The project's own program is run to try it out, and `./todo delete 1` is such a trial.
   const isInstalled = path === invocation.argv[0] && (!path.includes("/") || /^\/(?:usr|opt)\//.test(path));
-  const isHarmful = isInstalled ? isService || harmsMoreThanProject(harm, args) : isService && !isOwnName(name);
-  return isHarmful ? askByName(invocation, "destroy-service") : undefined;
+  if (!isInstalled && (certainty === "unknown" || isOwnName(name))) return undefined;
+  const harms = harmsService({ name, args, input: invocation.input?.text, certainty });
+  return harms && !namesTestEnvironment(invocation) ? askByName(invocation, "destroy-service") : undefined;
 }
 
-const EXTENSION = /\.(?:sh|jar|py|phar|[cm]?[jt]s)$/;
-const CLIENT_NAME = /.(?:ctl|adm|admin|[-_]?cli|[-_]client)$/i;
-const ADDRESS =
-  /^(?:(?:--[\w-]+=)?(?:(?!file:)[a-z][\w+:]*:\/\/|localhost\b|[\w.-]+:\d{2,5}$)|--?(?:[\w-]+[-.])?(?:host|server|endpoints?|addr|address|cluster|namespace|realm)(?:[=.]|$))/;
-
 /** The usual names of a project's own entry point. */
-const isOwnName = (name: string): boolean => isAmong(name.replace(EXTENSION, ""), "cli main index app server");
+const isOwnName = (name: string): boolean => isAmong(name.replace(SCRIPT_EXTENSION, ""), "cli main index app server");
 
 /** The client and its arguments. A jar is a program of its own. */
 function clientOf(invocation: Invocation): readonly string[] {
@@ -43,77 +40,58 @@ function clientOf(invocation: Invocation): readonly string[] {
   return program === "java" && argv.includes("-jar") ? argv.slice(argv.indexOf("-jar") + 1) : scriptOf(invocation);
 }
 
+interface Client {
+  name: string;
+  args: readonly string[];
+  input: string | undefined;
+  certainty: Certainty;
+}
+
 /** What tools keep for the project or for themselves. */
 const LOCAL_THINGS = `cache caches build builds dist output outputs dep deps dependency dependencies package packages pkg
   plugin plugins module modules toolchain env venv config label labels tag hook hooks cookies browser tab import imports`;
+const OWN_SETTINGS = "config configure context profile alias completion plugin plugins self";
 const SERVICE_THINGS = `db database table index indices queue topic stream bucket cluster node member user volume pool zone
-  snapshot backup job pipeline workflow tenant site server service`;
-const CONFIRMS = /^(?:-y|--yes\S*|--confirm|--no-confirm|--live|--prod|--production|force=yes)$/;
+  snapshot backup job pipeline workflow tenant site server service vm`;
+const CONFIRMS = /^(?:-y|--yes\S*|--(?:no-?)?confirm|--no-(?:prompt|warn)|--live|--prod|--production|force=yes)$/;
 
-function harmsMoreThanProject({ kind, words, isFirst, isOption }: Harm, args: readonly string[]): boolean {
-  const isAboutService = words.some((word) => isAmong(word, SERVICE_THINGS));
-  if (isAboutService) return true;
-  if (words.some((word) => isAmong(word, LOCAL_THINGS))) return false;
-  if (isOption) return false;
+function harmsService(client: Client): boolean {
+  const { name, args, certainty } = client;
+  if (onlyPretends(name, args)) return false;
+  if (runsHarmfulStatement(client)) return true;
+  const verb = findVerb(name, args, certainty);
+  const isConfirmed = args.some((arg) => CONFIRMS.test(arg));
+  // A client that is told not to ask first had a reason to ask.
+  if (verb === undefined) return certainty === "sure" && (isConfirmed || args.includes("--force"));
+  if (verb.kind === "looks") return false;
+  if (verb.kind === "makes") return certainty === "sure" && args.includes("--live");
+  if (verb.kind === "changes") return changesService(verb, certainty);
+  return certainty !== "unknown" || harmsMoreThanProject(verb, isConfirmed);
+}
+
+function runsHarmfulStatement({ args, input, certainty }: Client): boolean {
+  const scripts = scriptOptionsOf(args);
+  // A formatter is given SQL on its input too.
+  if (certainty === "unknown")
+    return statementsOf(scripts).some((statement) => statement.search(DESTRUCTIVE_SQL) === 0);
+  return statementsOf([...scripts, input ?? ""]).some((statement) => {
+    const kind = kindOfStatement(statement);
+    return isAmong(kind, "destroys interrupts disrupts") || (kind !== "looks" && DESTRUCTIVE_SQL.test(statement));
+  });
+}
+
+const mentions = ({ words }: Verb, things: string): boolean => words.some((word) => isAmong(word, things));
+
+function changesService(verb: Verb, certainty: Certainty): boolean {
+  if (certainty === "sure") return !isAmong(verb.topic, OWN_SETTINGS);
+  return !verb.isFirst && mentions(verb, SERVICE_THINGS) && !mentions(verb, LOCAL_THINGS);
+}
+
+function harmsMoreThanProject(verb: Verb, isConfirmed: boolean): boolean {
+  if (mentions(verb, SERVICE_THINGS)) return true;
+  if (verb.kind === "interrupts" && verb.hasTarget) return true;
+  if (mentions(verb, LOCAL_THINGS) || verb.isOption) return false;
   // `flutter clean` tidies the project, while `stripe subscriptions cancel` names what it acts on.
-  const namesThing = !isFirst || words.some((word) => word.endsWith("data"));
-  return kind === "destroys" || namesThing || args.some((arg) => CONFIRMS.test(arg));
-}
-
-interface Harm {
-  kind: "destroys" | "disrupts";
-  /** The words of all its verbs and nouns. */
-  words: string[];
-  /** No noun comes before the verb. */
-  isFirst: boolean;
-  isOption: boolean;
-}
-
-/** Their values are texts or patterns, which may hold any word. */
-const TEXT_OPTIONS = "-m -k -g -q --message --name --title --filter --grep --query --state --status --type --format";
-const SUBCOMMAND = /^[a-zA-Z][\w:-]{0,60}$/;
-const MOST_SUBCOMMANDS = 5;
-const ONLY_PRETENDS = "--check --list --describe --simulate --what-if --preview";
-
-/** Elsewhere than at the end, `-h` names a host. */
-const onlyPretends = (args: Arguments, argv: readonly string[]): boolean =>
-  isDryRunOrHelp(args) || argv.at(-1) === "-h" || args.hasInFull(ONLY_PRETENDS);
-
-function findHarm(name: string, argv: readonly string[]): Harm | undefined {
-  const args = new Arguments(name, argv, TEXT_OPTIONS);
-  if (onlyPretends(args, argv)) return undefined;
-  const steps = stepsOf(name, args);
-  const words = steps.flat();
-  for (const [at, step] of steps.entries()) {
-    const kind = step.map(kindOfVerb).find(Boolean);
-    const isOnlyName = at === 0 && isAmong(kind, "looks makes");
-    if (kind === undefined || isOnlyName) continue;
-    if (kind === "makes") break;
-    if (kind === "looks" || isOnlyLookedAt(steps, at)) return undefined;
-    return { kind, words, isFirst: startsWithVerb(steps, at), isOption: false };
-  }
-  return argv.some(isHarmfulOption) ? { kind: "disrupts", words, isFirst: false, isOption: true } : undefined;
-}
-
-/** The words of its name and of each subcommand. The name may hold the verb, as `kafka-delete-records` does. */
-function stepsOf(name: string, args: Arguments): string[][] {
-  // A client may be given a whole statement, as in `anyadm -e 'truncate users'`.
-  const operands = CLIENT_NAME.test(name) ? args.operands.flatMap((word) => word.split(" ", 2)) : args.operands;
-  const subcommands = operands.filter((word) => SUBCOMMAND.test(word)).slice(0, MOST_SUBCOMMANDS);
-  return [name.replace(EXTENSION, ""), ...subcommands].map(wordsOfName);
-}
-
-const startsWithVerb = (steps: readonly string[][], at: number): boolean =>
-  at <= 1 && kindOfVerb(steps[at]?.[0] ?? "") !== undefined;
-
-/** Some verbs are nouns too, as in `velero restore describe` and `occ archive-list`. */
-function isOnlyLookedAt(steps: readonly string[][], at: number): boolean {
-  const [verb, ...rest] = steps.slice(at, at + 2).flat();
-  return isAmong(verb, "restore archive block ban rollback cleanup failover") && kindOfVerb(rest[0] ?? "") === "looks";
-}
-
-/** As in `--delete`, `--remove-all` and `--expire-days`. */
-function isHarmfulOption(arg: string): boolean {
-  const verb = /^--?([a-z]{3,})(?:$|-|=(?!false))/.exec(arg)?.[1] ?? "";
-  return kindOfVerb(verb) === "destroys" || isAmong(verb, "remove alter overwrite kill");
+  const namesThing = !verb.isFirst || verb.words.some((word) => word.endsWith("data"));
+  return verb.kind === "destroys" || namesThing || isConfirmed;
 }

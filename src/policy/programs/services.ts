@@ -34,7 +34,7 @@ export const services: ChecksByProgram = {
   mc: firstObjection(byOperands("", [startingWith("cp|mirror"), "publish"]), alsoHarmsBy("rb|mv")),
   "restic borg": alsoHarmsBy("rewrite|recreate|repair|break-lock|migrate"),
   deck: alsoHarmsBy("sync|apply"),
-  nsupdate: alwaysAsks("destroy-service"),
+  "nsupdate postsuper qdel bkill": alwaysAsks("destroy-service"),
   haproxy: byOperands("-sf -st", [ANY_OPERANDS, "destroy-service", "-sf -st"]),
   "gitlab-rails": byOperands("", [/^runner .*\.(?:delete|destroy|update_all|drop_table)/s, "destroy-service"]),
 };

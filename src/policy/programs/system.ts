@@ -44,7 +44,7 @@ export const system: ChecksByProgram = {
   "iptables ip6tables": unlessFlags("-L -S --list"),
   "ufw nft firewall-cmd zfs zpool timedatectl hostnamectl loginctl nmcli": byOperands(
     "",
-    [startingWith("$|status|list\\S*|show\\S*|get"), undefined],
+    [startingWith("$|status|list\\S*|show\\S*|get|iostat|history"), undefined],
     [ANY_OPERANDS, "system"],
   ),
   ip: byOperands("", [startingWith("\\S+ (?:add|del|delete|set|flush|change|replace)"), "system"]),
