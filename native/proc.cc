@@ -42,6 +42,20 @@ Listing ReadAll(const std::vector<pid_t>& pids) {
   return listing;
 }
 
+// With hidepid, /proc hides even our own child once it is not dumpable. This is what system calls
+// tell of it. With no start time it can never be pinned, so only its parent signals it.
+std::optional<Process> DescribeHiddenChild(pid_t pid, pid_t parent) {
+  if (errno != ENOENT && errno != EPERM && errno != EACCES) return std::nullopt;
+  Process child;
+  child.pid = pid;
+  child.parent = parent;
+  child.group = getpgid(pid);
+  child.session = getsid(pid);
+  child.name = "(hidden)";
+  if (child.group < 0 || child.session < 0) return std::nullopt;
+  return child;
+}
+
 // Finds a process's children in its `children` files, at a cost that ignores unrelated processes.
 // A kernel without those files gets one scan of /proc instead.
 class ChildFinder {
@@ -58,6 +72,8 @@ class ChildFinder {
 
   std::vector<pid_t> Of(const Process& parent) {
     if (scanned_) return (*scanned_)[parent.pid];
+    // A hidden process. Its children come to the keeper when it ends.
+    if (parent.state == kHiddenState) return {};
     // Each thread has a file of its own, naming only the children that it forked.
     std::vector<pid_t> threads{parent.pid};
     if (parent.threads != 1) threads = ListNumbers(ProcPath(parent.pid, "task")).value_or(threads);
@@ -141,6 +157,7 @@ Listing ListDescendants(pid_t root, bool direct_only) {
   const auto add_children = [&](const Process& parent) {
     for (const pid_t pid : finder.Of(parent)) {
       auto child = ReadProcess(pid);
+      if (!child) child = DescribeHiddenChild(pid, parent.pid);
       if (!child) NoteFailure(listing);
       // The number may have been recycled since it was listed. Ancestry says whether it is ours.
       if (child && family.count(child->parent) && family.insert(pid).second) {

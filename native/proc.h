@@ -11,13 +11,16 @@
 
 namespace tether {
 
+// The state of a process that /proc does not show.
+constexpr char kHiddenState = '?';
+
 // One line of /proc/<pid>/stat. A pid and a start time together name one process.
 struct Process {
   pid_t pid = 0;
   pid_t parent = 0;
   pid_t group = 0;
   pid_t session = 0;
-  char state = '?';
+  char state = kHiddenState;
   long threads = 0;
   uint64_t start_time = 0;
   long resident_pages = 0;
