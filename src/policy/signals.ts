@@ -8,10 +8,12 @@ import { searchesBehind } from "./process-searches.ts";
 
 export const SIGNALLERS = "kill pkill killall killall5 skill xkill fuser kill-port killport fkill fkill-cli taskkill";
 
+const signalsStayInside = ({ context }: CommandCheck): boolean => context.fenced && context.scopesSignals === true;
+
 /** Asks about a signal that may reach a process that the agent did not start. */
 export function checkSignal(check: CommandCheck, invocation: Invocation): Objection | undefined {
   const objection = checkTargets(check, invocation);
-  if (!objection || !check.context.fenced || !check.context.scopesSignals) return objection;
+  if (!objection || !signalsStayInside(check)) return objection;
   // A number names one process on purpose, and only an approval lets the signal reach it.
   const namesOther = invocation.program === "kill" && othersAmongTargets(check, invocation).some(isKnown);
   return { ...objection, onlyIfUnfenced: !namesOther && searchesBehind(invocation, check.reading).length > 0 };
@@ -67,10 +69,10 @@ function isOurs(check: CommandCheck, target: string): boolean {
   });
 }
 
-/** Under the fence a signal reaches only our own processes, but a pid file names one process on purpose. */
+/** A pid file may be stale or the user's own, so it is trusted only where a signal reaches none but our processes. */
 function isFromPidFile(check: CommandCheck, target: string): boolean {
   const from = holesIn(check.reading, target).flatMap((hole) => hole.from ?? []);
   const readsPidFile = ({ program, argv }: Invocation) =>
     program === "cat" && /^(?!\/(?:var|run)\/).*\.pid$/.test(argv[1] ?? "");
-  return check.context.fenced && from.length > 0 && from.every(readsPidFile);
+  return signalsStayInside(check) && from.length > 0 && from.every(readsPidFile);
 }

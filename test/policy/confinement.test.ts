@@ -24,6 +24,7 @@ describe("signals", () => {
     "fuser -k 3099/tcp",
     "npx kill-port 3099",
     "kill $(pgrep -f 'next dev')",
+    "kill $(cat server.pid)",
     "ps aux | grep '[v]ite' | grep -v grep | awk '{print $2}' | xargs kill",
   ])("%s runs only in a fence that scopes them", async (command) => {
     expect(await decide(command)).toMatchObject({ verdict: "allow", onlySignalsOwn: false, unfenced: false });
