@@ -56,6 +56,7 @@
         "native/keeper/main.cc",
         "native/keeper/relay.cc",
         "native/keeper/tree.cc",
+        "native/keeper/truncation.cc",
       ],
       "ldflags!": ["-rdynamic"],
       "ldflags": ["<@(static_flag)"],

@@ -5,13 +5,17 @@
 namespace tether {
 
 constexpr long kSysPidfdSendSignal = 424;
+constexpr long kSysIoUringSetup = 425;
 constexpr long kSysPidfdOpen = 434;
 constexpr long kSysCloseRange = 436;
+constexpr long kSysOpenat2 = 437;
 constexpr long kSysLandlockCreateRuleset = 444;
 constexpr long kSysLandlockAddRule = 445;
 constexpr long kSysLandlockRestrictSelf = 446;
 
 constexpr unsigned kLandlockAskVersion = 1;
+// From this version (Linux 6.2) Landlock governs truncation.
+constexpr long kLandlockWithTruncation = 3;
 
 // The keeper finds its socket to the host here.
 constexpr int kKeeperSocket = 3;

@@ -1,9 +1,6 @@
 #include "filter.h"
 
 #include <fcntl.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -11,61 +8,33 @@
 #include <sys/syscall.h>
 
 #include <cerrno>
-#include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "../seccomp.h"
 #include "metadata.h"
 
 namespace tether {
 namespace {
 
+using namespace seccomp;
+
 #if defined(__x86_64__)
-constexpr uint32_t kArchitecture = AUDIT_ARCH_X86_64;
 // socketcall, sendmmsg, socket, connect, sendto and sendmsg of i386.
 const std::vector<uint32_t> kSocketCallsOf32Bits = {102, 345, 359, 362, 369, 370};
 #elif defined(__aarch64__)
-constexpr uint32_t kArchitecture = AUDIT_ARCH_AARCH64;
 // socket, connect, sendto, sendmsg and sendmmsg of 32-bit ARM.
 const std::vector<uint32_t> kSocketCallsOf32Bits = {281, 283, 290, 296, 374};
 #else
-// No filter is installed here. The keeper and the addon must still build.
-constexpr uint32_t kArchitecture = 0;
 const std::vector<uint32_t> kSocketCallsOf32Bits;
 #endif
 
-constexpr uint32_t kX32Bit = 0x40000000;
 constexpr uint32_t kSocketTypeMask = 0xf;
 // Once we have received a call, only a fatal signal ends its wait. Any other would restart a call
 // that we may have made already, and Go sends itself signals all the time.
 constexpr unsigned kWaitKillableRecv = 1 << 5;
 
-// A piece of the filter. It either returns a verdict or falls through to the next piece.
-using Code = std::vector<sock_filter>;
-
-Code operator+(Code first, const Code& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-Code Return(uint32_t verdict) { return {BPF_STMT(BPF_RET | BPF_K, verdict)}; }
-Code Allow() { return Return(SECCOMP_RET_ALLOW); }
 Code Trap() { return Return(SECCOMP_RET_USER_NOTIF); }
-Code Fail(uint32_t error) { return Return(SECCOMP_RET_ERRNO | error); }
-
-Code Load(uint32_t offset) { return {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)}; }
-// The low half, which is all that the kernel reads of an int. Both architectures are little-endian.
-Code LoadArgument(int index) { return Load(offsetof(seccomp_data, args) + 8 * index); }
-Code LoadHighHalf(int index) { return Load(offsetof(seccomp_data, args) + 8 * index + 4); }
-Code KeepBits(uint32_t mask) { return {BPF_STMT(BPF_ALU | BPF_AND | BPF_K, mask)}; }
-
-// These test what was loaded last. `then` must return a verdict, and be short enough to jump over.
-Code If(uint16_t test, uint32_t value, const Code& then) {
-  const auto length = static_cast<uint8_t>(then.size());
-  return Code{{static_cast<uint16_t>(BPF_JMP | test | BPF_K), 0, length, value}} + then;
-}
-Code IfEqual(uint32_t value, const Code& then) { return If(BPF_JEQ, value, then); }
-Code IfAnyBit(uint32_t bits, const Code& then) { return If(BPF_JSET, bits, then); }
 
 Code TrapUnlessNull(int index) {
   return LoadArgument(index) + IfAnyBit(~0U, Trap()) + LoadHighHalf(index) + IfAnyBit(~0U, Trap()) +
@@ -132,33 +101,18 @@ Code StayDumpable() {
   return IfEqual(SYS_prctl, LoadArgument(0) + IfEqual(PR_SET_DUMPABLE, turning_off) + Allow());
 }
 
-Code WholeFilter() {
-  // A ring makes calls that no filter sees.
-  const Code number = Load(offsetof(seccomp_data, nr)) + IfEqual(kSysIoUringSetup, Fail(ENOSYS));
-  Code of_32_bits = number;
-  for (const uint32_t call : kSocketCallsOf32Bits) {
-    of_32_bits = of_32_bits + IfEqual(call, Fail(EACCES));
-  }
-  of_32_bits = of_32_bits + Allow();
-  const Code skip_if_native = {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, kArchitecture,
-                                        static_cast<uint8_t>(of_32_bits.size()), 0)};
-  return Load(offsetof(seccomp_data, arch)) + skip_if_native + of_32_bits + number +
-         IfAnyBit(kX32Bit, Fail(ENOSYS)) + TerminalRules() + SocketRules() + MetadataRules() +
-         StayDumpable() + Allow();
+Code SocketRulesOf32Bits() {
+  Code code;
+  for (const uint32_t call : kSocketCallsOf32Bits) code = code + IfEqual(call, Fail(EACCES));
+  return code;
 }
 
 }  // namespace
 
 UniqueFd InstallFilter() {
-  if (kArchitecture == 0) {
-    errno = ENOSYS;
-    return {};
-  }
-  Code code = WholeFilter();
-  const sock_fprog program{static_cast<unsigned short>(code.size()), code.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0) return {};
+  const Code rules = TerminalRules() + SocketRules() + MetadataRules() + StayDumpable();
   const unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | kWaitKillableRecv;
-  return UniqueFd(static_cast<int>(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program)));
+  return UniqueFd(InstallRules(rules, SocketRulesOf32Bits(), flags));
 }
 
 }  // namespace tether

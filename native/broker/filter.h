@@ -5,8 +5,6 @@
 namespace tether {
 
 // Calls that the build machine's headers may lack. They have one number on every architecture.
-constexpr int kSysIoUringSetup = 425;
-constexpr int kSysOpenat2 = 437;
 constexpr int kSysPidfdGetfd = 438;
 constexpr int kSysFchmodat2 = 452;
 constexpr int kSysSetxattrat = 463;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "../kernel.h"
 #include "filter.h"
 #include "paths.h"
 
@@ -29,10 +30,8 @@ bool MayChange(int file, const std::vector<std::string>& writable) {
   return path[0] != '/' || (fstat(file, &status) == 0 && status.st_nlink == 0);
 }
 
-}  // namespace
-
-const std::vector<MetadataCall>& MetadataCalls() {
-  static const std::vector<MetadataCall> calls = {
+std::vector<MetadataCall> ListMetadataCalls() {
+  std::vector<MetadataCall> calls = {
       {SYS_fchmodat, 1, -1, true},    {kSysFchmodat2, 1, 3, true},
       {SYS_fchownat, 1, 4, true},     {SYS_utimensat, 1, 3, true},
       {SYS_setxattr, 0, -1, true},    {SYS_lsetxattr, 0, -1, false},
@@ -45,6 +44,15 @@ const std::vector<MetadataCall>& MetadataCalls() {
       {SYS_utimes, 0, -1, true},      {SYS_futimesat, 1, -1, true},
 #endif
   };
+  const long abi = syscall(kSysLandlockCreateRuleset, nullptr, 0, kLandlockAskVersion);
+  if (abi < kLandlockWithTruncation) calls.push_back({SYS_truncate, 0, -1, true});
+  return calls;
+}
+
+}  // namespace
+
+const std::vector<MetadataCall>& MetadataCalls() {
+  static const std::vector<MetadataCall> calls = ListMetadataCalls();
   return calls;
 }
 
@@ -57,7 +65,9 @@ void JudgeMetadataCall(const Call& call, const std::vector<std::string>& writabl
   if (form == calls.end()) return call.Fail(ENOSYS);
 
   const auto path = call.ReadPath(call.argument(form->path_index));
-  if (!path) return errno == EPERM ? call.Continue() : call.Fail(errno);
+  // A caller that we may not look into can change any mode, but must not destroy content.
+  if (!path && errno == EPERM && call.number() != SYS_truncate) return call.Continue();
+  if (!path) return call.Fail(errno);
   const int flags = form->flags_index < 0 ? 0 : call.int_argument(form->flags_index);
   if (path->empty() && !(flags & AT_EMPTY_PATH)) return call.Fail(ENOENT);
 

@@ -9,6 +9,7 @@
 namespace tether {
 
 // A call that changes a file's mode, owner, times or attributes by path. Landlock governs none.
+// Before Linux 6.2, truncate(2) is such a call too.
 struct MetadataCall {
   int number;
   // 0, or 1 if a folder's descriptor comes first.

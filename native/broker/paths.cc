@@ -9,8 +9,8 @@
 #include <climits>
 #include <string_view>
 
+#include "../kernel.h"
 #include "../proc.h"
-#include "filter.h"
 
 namespace tether {
 namespace {

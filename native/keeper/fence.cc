@@ -10,6 +10,7 @@
 
 #include "../kernel.h"
 #include "../unique_fd.h"
+#include "truncation.h"
 
 namespace tether {
 namespace {
@@ -77,8 +78,10 @@ Grants TakeGrants(Fields& fields) {
 int EnterFence(const Grants& grants) {
   const long abi = syscall(kSysLandlockCreateRuleset, nullptr, 0, kLandlockAskVersion);
   if (abi < 0) return errno;
+  const bool governs_truncation = abi >= kLandlockWithTruncation;
+  const uint64_t handled = governs_truncation ? kRightsOfAbi3 : kRightsOfAbi3 & ~kTruncate;
   // Older kernels accept the longer structure as long as the fields they do not know are zero.
-  RulesetAttributes attributes{kRightsOfAbi3, 0, abi >= 6 ? kScopeSignal : 0};
+  RulesetAttributes attributes{handled, 0, abi >= 6 ? kScopeSignal : 0};
   // The rights for unix paths and UDP stay off: they would refuse calls that the broker allows.
   if (grants.brokered && abi >= 4) attributes.handled_network = kConnectTcp;
   if (grants.brokered && abi >= 6) attributes.scoped |= kScopeAbstractSockets;
@@ -87,12 +90,13 @@ int EnterFence(const Grants& grants) {
   if (!ruleset) return errno;
   for (const std::string& path : grants.list) Grant(ruleset.get(), path, kReadDir);
   for (const std::string& path : grants.read) Grant(ruleset.get(), path, kReadRights);
-  for (const std::string& path : grants.write) Grant(ruleset.get(), path, kWriteRights);
+  for (const std::string& path : grants.write) Grant(ruleset.get(), path, kWriteRights & handled);
   for (const std::string& path : grants.sockets) {
     Grant(ruleset.get(), path, kMakeSocket | kRemoveFile);
   }
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || !DropCapabilities()) return errno;
   if (syscall(kSysLandlockRestrictSelf, ruleset.get(), 0) < 0) return errno;
+  if (!governs_truncation && !RefuseTruncationWithoutWriting(grants.brokered)) return errno;
   scopes_signals = attributes.scoped & kScopeSignal;
   return 0;
 }

@@ -61,6 +61,6 @@ function probeKernel(addon: Addon): KernelFeatures {
 
 function describeFence(abi: number): Capabilities["fence"] {
   if (abi < 0) return { available: false, reason: `the kernel refuses Landlock (${systemError("", abi).code})` };
-  if (abi < FENCE_ABI) return { available: false, reason: `Landlock ABI ${abi} is too old; it needs Linux 6.2` };
+  if (abi < FENCE_ABI) return { available: false, reason: `Landlock ABI ${abi} is too old; it needs Linux 5.19` };
   return { available: true, abi, scopesSignals: abi >= SIGNAL_SCOPE_ABI };
 }

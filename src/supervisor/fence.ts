@@ -3,8 +3,8 @@ import { dirname, join, resolve } from "node:path";
 import { ignoring, isWithin, resolveAll, resolveExisting, UNREADABLE } from "../common/files.ts";
 import type { NetworkLimit } from "./network/types.ts";
 
-/** Truncation is not governed before this version of Landlock (Linux 6.2). */
-export const FENCE_ABI = 3;
+/** Before this version of Landlock (Linux 5.19) no file could be moved to another folder, which builds and installs do. */
+export const FENCE_ABI = 2;
 /** From this version (Linux 6.12) a fenced command cannot signal a process outside. */
 export const SIGNAL_SCOPE_ABI = 6;
 

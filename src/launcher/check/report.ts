@@ -94,10 +94,13 @@ function* kernelLacks({ backend, fence }: Findings): Generator<Lack> {
     yield { lack: "No close_range: descriptors are closed one by one.", remedy: allow("5.9", "close_range") };
   }
   if (!fence.available) {
-    const remedy = `${allow("6.2", "landlock_*")} Landlock must be in the kernel's lsm= list.`;
+    const remedy = `${allow("5.19", "landlock_*")} Landlock must be in the kernel's lsm= list.`;
     yield { lack: "No fence: code that cannot be read is asked about.", remedy };
   } else if (!fence.scopesSignals) {
-    yield { lack: "A fenced command can signal your other processes.", remedy: "Use Linux 6.12 or newer." };
+    yield {
+      lack: "A fenced command can signal your other processes, so `pkill` and the like ask.",
+      remedy: "Use Linux 6.12 or newer.",
+    };
   }
 }
 
