@@ -1,37 +1,32 @@
 // On a machine that lacks something, we claim less, say so, and keep what we still claim.
 
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, cpSync, existsSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, existsSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { armEscapes, GROUP_LEAVERS } from "../support/escapes.ts";
 import { LAUNCHER, runIn } from "../support/launcher.ts";
 import { needs } from "../support/needs.ts";
-import { createSandbox, repository, scratchFolder } from "../support/sandbox.ts";
+import { createSandbox, repository } from "../support/sandbox.ts";
 import { bash, serveModel } from "../support/scripted-model.ts";
+import { DOCKER, deny, PID_NAMESPACE, tools, withHidepid, withLandlock } from "./forcing.ts";
 
 const HOST = join(import.meta.dirname, "fixtures/host.js");
 const CALLS = { pidfd: [424, 434], close_range: [436], Landlock: [444, 445, 446] };
 const RESTRICT_SELF = 446;
-const tools = scratchFolder();
 
-const deny = (errno: number, calls: number[]) => [join(tools, "deny"), String(errno), calls.join(",")];
-const NAMESPACE = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"];
 // `timeout` waits for its own child alone, so orphans stay zombies.
-const UNREAPED = [...NAMESPACE, "timeout", "200"];
+const UNREAPED = [...PID_NAMESPACE, "timeout", "200"];
 
 const BAD_KEEPER = ["env", `PI_TETHER_PREBUILD=${tools}`];
 
 beforeAll(() => {
-  execFileSync("cc", ["-o", join(tools, "deny"), join(import.meta.dirname, "fixtures/deny.c")]);
   for (const name of ["tether.node", "tether-keeper"]) {
     cpSync(join(repository, "build/Release", name), join(tools, "build/Release", name));
   }
   chmodSync(join(tools, "build/Release/tether-keeper"), 0o644);
 });
-afterAll(() => rmSync(tools, { recursive: true }));
 
 const LACKS = { pidfd: "No pidfd", close_range: "No close_range", Landlock: "No fence" };
 const filtered = ["ENOSYS", "EPERM"].flatMap((errno) =>
@@ -47,10 +42,15 @@ const filtered = ["ENOSYS", "EPERM"].flatMap((errno) =>
     hasFence: !names.includes("Landlock"),
   })),
 );
+const whole = { lacks: [], reach: "tree", hasFence: true };
 const portable = { lacks: ["No native back end"], reach: "group", hasFence: false };
 const NO_REAPING = "No reaping by PID 1";
 const MACHINES = [
   ...filtered,
+  { name: "Landlock ABI 1", prefix: withLandlock(1), lacks: ["No fence"], reach: "tree", hasFence: false },
+  ...[2, 3, 4, 5].map((abi) => ({ name: `Landlock ABI ${abi}`, prefix: withLandlock(abi), ...whole })),
+  { name: "hidepid", prefix: withHidepid("invisible"), ...whole },
+  { name: "a filter like Docker's", prefix: DOCKER, ...whole, lacks: ["No network limit"] },
   { name: "a keeper that cannot be executed", prefix: BAD_KEEPER, ...portable },
   { name: "a PID 1 that never reaps", prefix: UNREAPED, lacks: [NO_REAPING], reach: "tree", hasFence: true },
   {
@@ -117,7 +117,7 @@ test.each([
 
 test("--check does not blame a PID 1 that reaps", needs("PID namespaces"), async () => {
   using sandbox = createSandbox();
-  const shellAsInit = [...NAMESPACE, "bash", "-c", '"$@"; exit', "bash"];
+  const shellAsInit = [...PID_NAMESPACE, "bash", "-c", '"$@"; exit', "bash"];
   const { stdout } = await runIn(sandbox, [...shellAsInit, process.execPath, LAUNCHER, "--check", "--json"]);
   expect(JSON.parse(stdout).backend.initReaps).toBe(true);
 });

@@ -1,21 +1,13 @@
 // As under Docker's default profile, which filters pidfd_getfd. No command here connects anywhere.
-import { execFileSync } from "node:child_process";
-import { existsSync, rmSync } from "node:fs";
-import { constants } from "node:os";
-import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { existsSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { openGate } from "../support/automode.ts";
 import { LAUNCHER, runIn } from "../support/launcher.ts";
 import { needs } from "../support/needs.ts";
-import { scratchFolder } from "../support/sandbox.ts";
 import { bash } from "../support/scripted-model.ts";
+import { DOCKER } from "./forcing.ts";
 
-const PIDFD_GETFD = 438;
-const tools = scratchFolder();
-const wrapper = () => [join(tools, "deny"), String(constants.errno.EPERM), String(PIDFD_GETFD)];
-
-beforeAll(() => void execFileSync("cc", ["-o", join(tools, "deny"), join(import.meta.dirname, "fixtures/deny.c")]));
-afterAll(() => rmSync(tools, { recursive: true }));
+const wrapper = () => DOCKER;
 
 describe("with a fence and no broker", needs("Landlock"), () => {
   test("the status says so, and unread code asks once for the project and stays fenced", async () => {
