@@ -35,7 +35,7 @@ const FEATURES = {
     spawnSync("unshare", ["--map-root-user", "--pid", "--fork", "--mount-proc", "true"]).status === 0,
 };
 
-/** An ordinary user's `.ci/run` runs the tests that need these once more, with sudo. */
+/** `.ci/run` runs the tests that need these once more, as root, since a machine may deny them to a user. */
 const PRIVILEGES = ["root", "PID namespaces", "network namespaces"];
 
 const has = (need: string) => Boolean(Object.hasOwn(FEATURES, need) ? FEATURES[need]() : programPath(need));

@@ -74,6 +74,8 @@ export async function createNetwork({ hosts = "", resolverOptions = "", names = 
   if (!isUp) throw new Error("The test's network did not come up");
 
   const asUser = isRoot ? [] : ["--user", "--preserve-credentials"];
+  // As root of that namespace, the program would have capabilities that the user lacks.
+  const asOneself = isRoot ? [] : ["unshare", `--map-user=${process.getuid()}`, `--map-group=${process.getgid()}`];
   return {
     folder,
     /** For CURL_CA_BUNDLE, NODE_EXTRA_CA_CERTS and the like. */
@@ -85,6 +87,7 @@ export async function createNetwork({ hosts = "", resolverOptions = "", names = 
       ...asUser,
       "--net",
       "--mount",
+      ...asOneself,
       "env",
       `--chdir=${cwd}`,
     ],

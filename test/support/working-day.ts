@@ -97,7 +97,7 @@ function addAccount({ root, home, write }: Sandbox) {
 
 /** With process ids of its own, so that a `pkill` that gets past the fence still finds nothing but the test's. */
 const asOrdinaryUser = (root: string) => [
-  ...["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"],
+  ...["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"],
   ...["sh", "-ec", 'mount --bind "$0" /etc/passwd; "$@"; exit', join(root, "passwd")],
   ...["unshare", "--map-user=1000", "--map-group=1000"],
 ];
