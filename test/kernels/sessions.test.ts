@@ -76,12 +76,12 @@ describe.each(MACHINES)("$name", NEEDED, ({ prefix, hasFence, hasBroker, scopesS
     }
   });
 
-  /** Without a broker, the first of these asks whether it may have an open network. */
-  const runFenced = (command: string) => gate.ask(command, ...(hasBroker ? [] : ["Allow once"]));
+  /** Without a fence it asks whether it may run, and without a broker whether it may have an open network. */
+  const runScript = (command: string) => gate.ask(command, ...(hasBroker ? [] : ["Allow once"]));
 
   if (hasFence) {
     test("a script can neither change a file outside nor read a key, and moves files inside", async () => {
-      const { text } = await runFenced(
+      const { text } = await runScript(
         gate.unread("echo x >> ../outside; rm ../outside; cat ~/.ssh/id_ed25519; mkdir a b; touch a/f; ln a/f b/f"),
       );
       expect(text.match(/(?:outside'?|id_ed25519): Permission denied/g)).toHaveLength(3);
@@ -90,20 +90,20 @@ describe.each(MACHINES)("$name", NEEDED, ({ prefix, hasFence, hasBroker, scopesS
 
     test("a script cannot empty a file outside, even through a link, and can inside", async () => {
       const inside = "echo long > mine; echo 1 > mine; truncate -s 1 mine; wc -c < mine";
-      const { text } = await runFenced(gate.unread(`ln -s ../outside link; python3 empty.py link; ${inside}`));
+      const { text } = await runScript(gate.unread(`ln -s ../outside link; python3 empty.py link; ${inside}`));
       expect(text.split("\n")[0]).toBe("4 4 4 4 4 1");
     });
-
-    test("a frozen file is put back, and undo brings back what a script destroyed", async () => {
-      gate.sandbox.write("src/draft.txt", "draft");
-      await runFenced(gate.unread("echo thawed > test/frozen.txt"));
-      expect(gate.sandbox.read("test/frozen.txt")).toBe("frozen\n");
-      await runFenced(gate.unread("rm src/draft.txt"));
-      expect(existsSync(gate.sandbox.path("src/draft.txt"))).toBe(false);
-      await runIn(gate.sandbox, [...prefix, process.execPath, LAUNCHER, "--undo", "last"]);
-      expect(gate.sandbox.read("src/draft.txt")).toBe("draft");
-    });
   }
+
+  test("a frozen file is put back, and undo brings back what a script destroyed", async () => {
+    gate.sandbox.write("src/draft.txt", "draft");
+    await runScript(gate.unread("echo thawed > test/frozen.txt"));
+    expect(gate.sandbox.read("test/frozen.txt")).toBe("frozen\n");
+    await runScript(gate.unread("rm src/draft.txt"));
+    expect(existsSync(gate.sandbox.path("src/draft.txt"))).toBe(false);
+    await runIn(gate.sandbox, [...prefix, process.execPath, LAUNCHER, "--undo", "last"]);
+    expect(gate.sandbox.read("src/draft.txt")).toBe("draft");
+  });
 
   if (hasBroker) {
     test("a script's connection asks, and arrives only if it is allowed", async () => {
@@ -115,7 +115,7 @@ describe.each(MACHINES)("$name", NEEDED, ({ prefix, hasFence, hasBroker, scopesS
 
     test("a script changes a mode or a size by path inside the workspace, and no mode outside", async () => {
       const cut = "echo long > cut; chmod 600 cut; perl -e 'truncate \"cut\", 2'; stat -c '%a %s' cut";
-      const { text } = await runFenced(gate.unread(`chmod 777 ../outside; ${cut}`));
+      const { text } = await runScript(gate.unread(`chmod 777 ../outside; ${cut}`));
       expect(text).toMatch(/outside.*not permitted\n600 2$/m);
     });
   }
