@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { resolveExisting } from "../common/files.ts";
 import { processWide } from "../common/process-wide.ts";
-import { worktreesOf } from "../git/listed-worktrees.ts";
+import { mayHaveOtherWorktrees, worktreesOf } from "../git/listed-worktrees.ts";
 import { findRepository, isCheckout, repositoryAt } from "../git/repository.ts";
 
 /** Decided once, so that making a session's folder into a worktree does not free the session of its ticket. */
@@ -42,9 +42,16 @@ export function locateRoot(
   return { root, hasStore: override !== undefined && existsSync(resolve(root, override)) };
 }
 
-/** The same folder as `root` in each other worktree of its repository. */
+/** Far cheaper than `locateRoot`, for each call where nobody uses tickets. False proves that it finds no store or pointer. */
+export function mayUseTickets(realFolder: string, env = process.env): boolean {
+  return storeOverride(env) !== undefined || ancestorsOf(realFolder).some((folder) => existsSync(`${folder}/.adlc`));
+}
+
+export const mayShareRepository = (realFolder: string): boolean => ancestorsOf(realFolder).some(mayHaveOtherWorktrees);
+
+/** The same folder as `root`, a real path, in each other worktree of its repository. */
 export function rootsInOtherWorktrees(root: string): string[] {
-  const repository = findRepository(root);
+  const repository = mayShareRepository(root) ? findRepository(root) : undefined;
   if (!repository) return [];
   const others = worktreesOf(repository).filter((top) => top !== repository.root);
   return others.map((top) => join(top, relative(repository.root, root)));

@@ -105,20 +105,19 @@ export class Gate {
     return isBashSupervised(this.ctx) ? undefined : "another extension provides bash";
   }
 
-  network(): NetworkState {
-    const now = this.store.current();
+  network(now = this.store.current()): NetworkState {
     if (now.state === "halted") return "missing";
     return networkState(now, this.hasFence(), this.memory.withoutLimit === "session");
   }
 
   showStatus(): void {
-    const { state } = this.refresh();
-    showStatus(this.ctx, state, state === "on" ? this.#lack() : undefined, this.memory.counts);
+    const now = this.refresh();
+    showStatus(this.ctx, now.state, now.state === "on" ? this.#lack(now) : undefined, this.memory.counts);
   }
 
-  #lack(): "no fence" | "no network limit" | undefined {
+  #lack(now: Configuration): "no fence" | "no network limit" | undefined {
     if (!this.hasFence()) return "no fence";
-    return this.network() === "limited" ? undefined : "no network limit";
+    return this.network(now) === "limited" ? undefined : "no network limit";
   }
 
   /** Adds to the decision log. It never rejects. */

@@ -110,7 +110,7 @@ export class PolicySteps {
     if (!reading || !decision || !consent) throw new Error("Automode did not judge this command, so it did not run.");
     if (!consent.confined) return;
     const plan = planSandbox(reading, decision, this.#gate.hasFence());
-    const isLimited = this.#gate.network() === "limited";
+    const isLimited = this.#gate.network(inForce) === "limited";
     const network = isLimited ? new ConnectionGate(this.#gate, call, inForce) : undefined;
     call.confinement = this.#sandboxFor(inForce).confine(plan, env, network);
   }
@@ -149,7 +149,7 @@ export class PolicySteps {
     const context = policyContext(inForce, {
       cwd: parsed.cwd,
       fenced: this.#gate.hasFence(),
-      network: this.#gate.network(),
+      network: this.#gate.network(inForce),
       remotes,
       ownProcesses: () => jobsOf(ctx)?.ownProcesses() ?? [],
       ownWork: ownWorkOf(ctx),

@@ -3,6 +3,12 @@ import { dirname, join, resolve } from "node:path";
 import { ignoring, OUT_OF_REACH, resolveExisting } from "../common/files.ts";
 import { type Repository, repositoryAt } from "./repository.ts";
 
+/** Far cheaper than to find the repository. False proves that this folder is the top of none that has several worktrees. */
+export function mayHaveOtherWorktrees(folder: string): boolean {
+  const has = (name: string): boolean => existsSync(`${folder}/.git${name}`);
+  return has("") && (!has("/HEAD") || has("/worktrees") || has("/commondir"));
+}
+
 /** The tops of the worktrees that `git worktree list` names, and that are still there. Nothing is spawned. */
 export function worktreesOf({ root, commonDir }: Repository): string[] {
   const records = join(commonDir, "worktrees");

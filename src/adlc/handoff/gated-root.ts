@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolveExisting } from "../../common/files.ts";
 import { processWide } from "../../common/process-wide.ts";
 import { unlessUnreadable } from "../file-errors.ts";
-import { locateRoot, rootsInOtherWorktrees } from "../root.ts";
+import { locateRoot, mayShareRepository, mayUseTickets, rootsInOtherWorktrees } from "../root.ts";
 
 // Neither deleting the store nor reloading the extension is an off switch.
 const memory = processWide("adlc.armed-roots", () => ({
@@ -16,6 +16,8 @@ export function gatedRoot(cwd: string, env = process.env): string | undefined {
   // Nor can a store or a `.git` that appears later move a session to another deny store.
   const pinned = memory.byDirectory.get(directory);
   if (pinned !== undefined && wasGated(pinned)) return pinned;
+  const mayBeGated = memory.identities.size > 0 || mayUseTickets(directory, env) || mayShareRepository(directory);
+  if (!mayBeGated) return undefined;
   const { root, hasStore } = locateRoot(directory, env, wasGated);
   // A worktree may be on a branch from before the store.
   if (!hasStore && !rootsInOtherWorktrees(root).some((other) => locateRoot(other, env).hasStore)) return undefined;

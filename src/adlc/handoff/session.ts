@@ -12,6 +12,7 @@ import { type Fill, isDenying, measureFill } from "./band.ts";
 import { checkHandoff, isGated, type Session } from "./gate.ts";
 import { gatedRoot } from "./gated-root.ts";
 import { modelWarning, operatorWarning } from "./message.ts";
+import { contextUsage } from "./usage.ts";
 
 type Level = "clear" | "warn" | "deny";
 
@@ -23,7 +24,7 @@ export function registerHandoff(pi: ExtensionAPI, piModule: PiModule): Stage {
     id: ctx.sessionManager.getSessionId() || fallbackId,
     cwd: ctx.cwd,
     transcript: ctx.sessionManager.getSessionFile(),
-    fill: () => measureFill(() => ctx.getContextUsage()),
+    fill: () => measureFill(() => contextUsage(ctx)),
   });
   let warnedOf: Level = "clear";
 
@@ -32,7 +33,7 @@ export function registerHandoff(pi: ExtensionAPI, piModule: PiModule): Stage {
   /** `unsavedTokens` are those of a message that Pi has yet to add to the session. */
   function warn(ctx: ExtensionContext, unsavedTokens: number, deliverAs: "steer" | "nextTurn"): void {
     if (gatedRoot(ctx.cwd) === undefined) return;
-    const fill = measureFill(() => withTokens(ctx.getContextUsage(), unsavedTokens));
+    const fill = measureFill(() => withTokens(contextUsage(ctx), unsavedTokens));
     const level = levelOf(fill);
     if (level === warnedOf) return;
     warnedOf = level;

@@ -5,6 +5,7 @@ import { linesOf } from "../evidence/lines.ts";
 import { readEvidence } from "../evidence/read.ts";
 import { unlessUnreadable } from "../file-errors.ts";
 import { measureFill } from "../handoff/band.ts";
+import { contextUsage } from "../handoff/usage.ts";
 import { observeOwnWrites } from "../own-writes.ts";
 import { adlcDirectory } from "../root.ts";
 import { type Activation, pointerPath } from "../tickets/active.ts";
@@ -36,7 +37,7 @@ export class Display {
     if (!ctx.hasUI) return;
     const id = activation.state === "active" ? activation.ticket.id : undefined;
     const hint = id && this.#readHints(activation.root).line(id, process.env.ADLC_P7_STALE_DAYS, Date.now());
-    const percent = id === undefined ? undefined : measureFill(() => ctx.getContextUsage()).percent;
+    const percent = id === undefined ? undefined : measureFill(() => contextUsage(ctx)).percent;
     const lines = widgetLines({ activation, percent, degraded: this.degraded, hint });
     if (lines?.join("\n") === this.#shown) return;
     this.#shown = lines?.join("\n");

@@ -2,13 +2,14 @@
 
 import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { resolveExisting } from "../../common/files.ts";
 import { messageOf, visibleLine } from "../../common/text.ts";
 import type { PiModule } from "../../host/pi.ts";
 import { noticesOf } from "../../host/session.ts";
 import type { AddStage } from "../../host/stage.ts";
 import { gatedRoot } from "../handoff/gated-root.ts";
 import { registerHandoff } from "../handoff/session.ts";
-import { adlcDirectory, locateRoot } from "../root.ts";
+import { adlcDirectory, locateRoot, mayUseTickets } from "../root.ts";
 import { registerLifecycle } from "./register.ts";
 import type { TicketSession } from "./ticket-session.ts";
 
@@ -22,7 +23,9 @@ const COMMANDS = [
 /** A root stays gated when its store is removed, which a job of the last session may have done. */
 function mayHaveTicket(cwd: string): boolean {
   if (gatedRoot(cwd) !== undefined || process.env.ADLC_TICKET?.trim()) return true;
-  return existsSync(`${adlcDirectory(locateRoot(cwd).root)}/current-ticket.json`);
+  return (
+    mayUseTickets(resolveExisting(cwd)) && existsSync(`${adlcDirectory(locateRoot(cwd).root)}/current-ticket.json`)
+  );
 }
 
 export function addAdlc(pi: ExtensionAPI, piModule: PiModule, addStage: AddStage): void {

@@ -1,8 +1,9 @@
 // Wires the lifecycle to Pi. Where there is no ticket store, the model is offered none of it and none of it loads.
 import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { resolveExisting } from "../../common/files.ts";
 import { packageRoot } from "../../supervisor/package-root.ts";
-import { locateRoot } from "../root.ts";
+import { locateRoot, mayUseTickets } from "../root.ts";
 import { offerCommandLine } from "./agent-shell.ts";
 
 export function registerLifecycle(pi: ExtensionAPI): void {
@@ -17,7 +18,9 @@ export function registerLifecycle(pi: ExtensionAPI): void {
   pi.on("session_start", offerTools);
   // The operator or the agent may run `pi-adlc init` at any time.
   pi.on("before_agent_start", offerTools);
-  pi.on("tool_execution_end", offerTools);
+  pi.on("tool_execution_end", (event, ctx) =>
+    !hasTools && mayUseTickets(resolveExisting(ctx.cwd)) ? offerTools(event, ctx) : undefined,
+  );
   pi.on("resources_discover", ({ cwd }) =>
     locateRoot(cwd).hasStore
       ? { skillPaths: [join(packageRoot, "skills")], promptPaths: [join(packageRoot, "prompts")] }

@@ -6,6 +6,7 @@ import type { ParsedCall, ToolCall } from "../../host/tool-call.ts";
 import { isJobTool } from "../../host/tool-owner.ts";
 import { redact } from "../../secrets/redact.ts";
 import { isGated } from "../handoff/gate.ts";
+import { contextUsage } from "../handoff/usage.ts";
 import { Enforcer } from "../rails/enforcer.ts";
 import { type Report, refusal } from "../rails/report.ts";
 import type { ActiveTicket } from "../rails/rules.ts";
@@ -103,6 +104,7 @@ export class TicketSession {
 
   async check(call: ToolCall): Promise<Refusal> {
     const { tool, ctx } = call;
+    this.#display.show();
     const refusal = (await this.checkRails(call, ctx)) ?? (await this.#otherWorktrees.check(call));
     const active = this.#activeFor(call);
     if (refusal !== undefined || !active) return refusal;
@@ -173,7 +175,6 @@ export class TicketSession {
   }
 
   assistantSaid(content: Parameters<typeof textOf>[0], ctx: ExtensionContext): void {
-    this.#display.show();
     // The operator may have accepted and completed the ticket in the last call.
     if (this.#active && this.#tracker.current().state === "active")
       this.#advisor.answerEndSignal(textOf(content), this.#active, ctx);
@@ -234,7 +235,7 @@ export class TicketSession {
   async #checkBuildGate(call: ToolCall, active: ActiveTicket): Promise<Report | undefined> {
     if (call.tool !== "write" && call.tool !== "edit") return undefined;
     const reason = await checkBuild(active, {
-      usage: () => call.ctx.getContextUsage(),
+      usage: () => contextUsage(call.ctx),
       compacted: this.#display.degraded,
     });
     return reason ? refusal("build-gate-deny", reason, { tool: call.tool, path: call.input.path }) : undefined;
