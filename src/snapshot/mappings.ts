@@ -11,6 +11,8 @@ const NO_ADDRESS_SPACE = "0";
 const SHARED_FILE = /^\S+ .(.).s \S+ \S+ \S+ +(\/.*)$/gm;
 /** The number that the newest process got. Not every kernel tells it. */
 const LAST_PID = "/proc/sys/kernel/ns_last_pid";
+/** Most processes of a quiet machine are the kernel's threads, which this one starts. In a container it is any process. */
+const CHILDREN_OF_KTHREADD = "/proc/2/task/2/children";
 
 interface Process {
   /** It works in the tree, or was started after we were. Only these are looked at before every call. */
@@ -43,9 +45,11 @@ export class Mappings {
   /** Looks at new processes and at those near the tree, or else at all. */
   *look(atAll: boolean): Steps {
     const isFirst = this.#processes.size === 0;
+    const kernelThreads = new Set(atAll ? readShort(CHILDREN_OF_KTHREADD)?.split(" ") : []);
     for (const pid of this.#pids({ mayReuse: !atAll })) {
       const known = this.#processes.get(pid);
       if (known && !known.isNear && !atAll) continue;
+      if (known?.size === NO_ADDRESS_SPACE && kernelThreads.has(pid)) continue;
       this.#lookAt(pid, known, { isFirst, isSweep: atAll });
       yield;
     }
