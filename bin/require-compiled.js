@@ -9,8 +9,8 @@ module.exports = function requireCompiled(filename) {
   if (!folder) return require(filename);
   // V8 takes any source of the right length for the one that it compiled.
   const { ino, ctimeMs } = statSync(filename);
-  const stamp = Buffer.from(`${ino} ${ctimeMs}\n`);
-  const source = wrap(readFileSync(filename, "utf8"));
+  const stamp = Buffer.from(`\n${ino} ${ctimeMs}`);
+  const source = wrap(readFileSync(filename).toString());
   const cache = `${folder}/launcher`;
   const script = restore(source, filename, cache, stamp) ?? compile(source, filename, cache, stamp);
   const loaded = { exports: {} };
@@ -21,8 +21,9 @@ module.exports = function requireCompiled(filename) {
 function restore(source, filename, cache, stamp) {
   try {
     const saved = readFileSync(cache);
-    if (!stamp.equals(saved.subarray(0, stamp.length))) return undefined;
-    const script = new Script(source, { filename, cachedData: saved.subarray(stamp.length) });
+    // The stamp comes last, since V8 would copy code that is not aligned.
+    if (!stamp.equals(saved.subarray(-stamp.length))) return undefined;
+    const script = new Script(source, { filename, cachedData: saved.subarray(0, -stamp.length) });
     return script.cachedDataRejected ? undefined : script;
   } catch {
     return undefined;
@@ -37,7 +38,7 @@ function compile(source, filename, cache, stamp) {
   setFlagsFromString("--lazy");
   const draft = `${cache}.${process.pid}`;
   try {
-    writeFileSync(draft, Buffer.concat([stamp, script.createCachedData()]), { flush: true });
+    writeFileSync(draft, Buffer.concat([script.createCachedData(), stamp]), { flush: true });
     renameSync(draft, cache);
   } catch {
     // Only the next start is slower. What was written must not keep a full disk full.

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { nextSession } from "../host/dialogs/away.ts";
 import { findPi, loadPi } from "../host/find-pi.ts";
 import { TESTED_PI } from "../host/pi-version.ts";
@@ -33,6 +34,7 @@ export async function launch(args: readonly string[], options: LaunchOptions = {
   });
   nextSession.startsAway = isAway;
   actAsPi();
+  optimizeOnlyHotWebAssembly();
   await piModule.main([...guardFlags(tools), ...rest], { extensionFactories });
   // Once nothing is left to do, Node would still take its heap apart.
   process.once("beforeExit", () => process.exit());
@@ -53,4 +55,12 @@ function actAsPi(): void {
     });
     process.kill(process.pid, "SIGTERM");
   });
+}
+
+/**
+ * By its second reply, V8 would spend 40 ms and 20 MB to optimize Pi's HTTP parser, and an exit waits for that. This is
+ * ten times V8's own budget. It comes after Pi has loaded, since Node compiles its own modules anew once a flag differs.
+ */
+function optimizeOnlyHotWebAssembly(): void {
+  setFlagsFromString("--wasm-tiering-budget=130000000");
 }
