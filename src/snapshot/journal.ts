@@ -75,7 +75,8 @@ export class Journal {
   *continueFrom(folder: string): Steps<PackedTree> {
     const file = this.archive.place(TREE);
     try {
-      copyFileSync(join(folder, TREE), file, constants.COPYFILE_FICLONE);
+      // Without EXCL Node truncates the new file first, and ext4 then writes it out when it is closed.
+      copyFileSync(join(folder, TREE), file, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
       const tree = new PackedTree();
       const { bytes, pairs } = yield* replay(file, Infinity, tree);
       if (pairs <= tree.size * MOST_PAIRS_PER_PATH) this.#bytes = bytes;

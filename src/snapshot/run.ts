@@ -74,8 +74,8 @@ export class Run {
   /** Saves what has changed, and returns it. Work that can wait is done only where a command is about to start. */
   async update(isStart: boolean): Promise<Change[]> {
     if (isStart) await this.listing.caughtUp;
-    if (isStart || this.#isFirst) await paced(this.#mappings.look(false), this.#rest);
     if (this.#isFirst) return this.#scanFirst();
+    if (isStart) await this.#lookAtMappings();
     const found = await this.#look();
     return found.size > 0 ? this.#take(found) : [];
   }
@@ -122,7 +122,11 @@ export class Run {
 
   async #scanFirst(): Promise<Change[]> {
     // Git answers while the last session's log is being read.
-    await Promise.all([this.listing.learnRoot(), this.#isNewTracker && this.#continueLastSession()]);
+    await Promise.all([
+      this.listing.learnRoot(),
+      this.#lookAtMappings(),
+      this.#isNewTracker && this.#continueLastSession(),
+    ]);
     const found = await this.#look();
     await paced(this.#findGone(found), this.#rest);
     const changes = await this.#take(found);
@@ -147,6 +151,10 @@ export class Run {
       ignoreCodes([...CANNOT_WRITE, DAMAGED]),
     );
     if (tree) this.entries = tree;
+  }
+
+  #lookAtMappings(): Promise<void> {
+    return paced(this.#mappings.look(false), this.#rest);
   }
 
   #look(): Promise<Found> {

@@ -42,8 +42,7 @@ export class Tracker {
   /** Undefined until the first scan is complete. */
   #entries: PackedTree | undefined;
   readonly #ended = new AbortController();
-  /** A failure is kept in `#failure`, for the first call that needs a save. */
-  readonly #timer = setTimeout(() => this.mark().catch(() => {}), START_DELAY_MS).unref();
+  #timer: NodeJS.Timeout | undefined = setTimeout(() => this.start(), START_DELAY_MS).unref();
   readonly #sweeper = new Sweeper(() => this.#run?.sweep(), this.#ended.signal);
   #run: Run | undefined;
   /** A mark may be older than the archive, so the one before is kept at hand. */
@@ -54,6 +53,14 @@ export class Tracker {
 
   constructor(root: string) {
     this.root = root;
+  }
+
+  /** Begins the first scan without more delay. A failure is kept in `#failure`, for the first call that needs a save. */
+  start(): void {
+    if (!this.#timer) return;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.mark().catch(() => {});
   }
 
   release(): void {

@@ -59,9 +59,11 @@ export function addUndo(
   addStage("undo", {
     isActive: () => places !== undefined,
     async catchUp(ctx, moment) {
+      const startsSaving = moment === "call" && options.savesAhead;
       // After /reload, the first call is judged by the record, which needs a tracker.
-      const undo = await (ownWorkOf(ctx) ? open() : opened);
+      const undo = await (startsSaving || ownWorkOf(ctx) ? open() : opened);
       if (!undo) return;
+      if (startsSaving) undo.startSaving();
       setOwnWork(ctx, undo.attach(ownWorkRecordOf(ctx)));
       if (moment === "prompt") undo.sweepSoon();
       tell(undo, ctx, await showingProgress(undo, ctx, undo.catchUp(hasJobs(ctx))));

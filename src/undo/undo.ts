@@ -126,6 +126,11 @@ export class Undo {
     }
   }
 
+  /** Lets the first save run beside the checks of the first call. */
+  startSaving(): void {
+    this.#tracker?.start();
+  }
+
   /** For when the user has had time to change things. */
   sweepSoon(): void {
     this.#tracker?.sweepSoon();
