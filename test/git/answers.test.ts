@@ -45,7 +45,8 @@ test.each(FORMATS)("HEAD follows git, which is not started while nothing changes
   using box = createSandbox({ git: false });
   box.git("init", "-q", flag);
   const repository = findRepository(box.workspace);
-  const head = () => [headRef(repository), headCommit(repository)];
+  // The commit first, since its answer brings the branch's with it.
+  const head = () => [headCommit(repository), headRef(repository)].reverse();
   const counter = `#!/bin/sh\necho >>${box.home}/runs\nexec ${programPath("git")} "$@"\n`;
   box.write("../bin/git", counter, 0o755);
   vi.stubEnv("PATH", `${box.home}/bin:${process.env.PATH}`);
@@ -57,6 +58,8 @@ test.each(FORMATS)("HEAD follows git, which is not started while nothing changes
     ["commit --allow-empty -m two", "refs/heads/main"],
     ["switch -c side HEAD~", "refs/heads/side"],
     ["switch --detach main", undefined],
+    ["update-ref refs/tags/HEAD side", undefined],
+    ["switch main", "refs/heads/main"],
   ]) {
     await untilRepeated(runsAfterAsking);
     box.git(...step.split(" "));
