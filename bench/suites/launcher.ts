@@ -52,7 +52,8 @@ async function againstPi(setting: string) {
     const contenders = { pi: () => attempt(PI), "pi-automode": () => attempt(LAUNCHER) };
     const timings = await race(contenders, { rounds: 7, warmUp: 1 });
     printTimings(`${work}, ${setting}`, timings);
-    checkTarget("time against stock Pi", timings["pi-automode"].median / timings.pi.median, { atMost: 1.15 });
+    const atMost = work.endsWith("shell command") ? 1.05 : 1.15;
+    checkTarget("time against stock Pi", timings["pi-automode"].median / timings.pi.median, { atMost });
   }
 }
 

@@ -40,7 +40,7 @@ const WORK = {
     );
     printTimings('run("true"), call to settled', times);
     checkTarget("faster than spawn", times["child_process.spawn"].median / times["pi-tether run"].median, {
-      atLeast: 2,
+      atLeast: 2.5,
     });
     checkTarget("faster than execa", times.execa.median / times["pi-tether run"].median, { atLeast: 2.5 });
   },
@@ -60,7 +60,7 @@ const WORK = {
     );
     printTimings("bash true", times);
     checkTarget("faster than Pi", times["Pi's createLocalBashOperations"].median / times["supervised bash"].median, {
-      atLeast: 2,
+      atLeast: 2.2,
     });
   },
 
