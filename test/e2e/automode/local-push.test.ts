@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { type GateSession, openGate } from "../../support/automode.ts";
 import { needs } from "../../support/needs.ts";
@@ -34,6 +34,7 @@ describe("a push to a folder outside the workspace", { timeout: 120_000, ...need
   test("opens it to no script and no hook beside git", async () => {
     gate.sandbox.write(".git/hooks/pre-push", "#!/bin/sh\ntouch hook-ran ../hub.git/by-hook\ntrue\n", 0o755);
     const text = await works(`${gate.unread("touch ../hub.git/by-script")}; git push origin main:d`);
+    rmSync(gate.sandbox.path(".git/hooks/pre-push"));
     expect(text).toMatch(/by-script.*Permission denied.*by-hook.*Permission denied/s);
     const files = ["hook-ran", "../hub.git/refs/heads/d", "../hub.git/by-hook", "../hub.git/by-script"];
     expect(files.map(has)).toEqual([true, true, false, false]);
