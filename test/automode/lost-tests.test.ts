@@ -30,3 +30,15 @@ test("a move, an old skip and other code lose nothing, and a removed file loses 
   ).toEqual([]);
   expect(lostIn(["a.test.js", tests, undefined])).toEqual(["deleted a", "deleted b"]);
 });
+
+test.each([
+  ["a.test.js", "it('NAME', () => {\n  check(1);\n});\n", "it('new', () => {\n  check(2);\n});\n"],
+  ["b.test.js", "it.skip('NAME', f);\n", "it('new', g);\n"],
+  ["test_x.py", "def testNAME():\n    check(1)\n\n", "@mark\ndef testnew():\n    check(2)\n"],
+  ["x_test.go", "func TestNAME(t) {\n\tcheck(1)\n}\n", "func Testnew(t) {\n\tcheck(2)\n}\n"],
+  ["src/x.rs", "#[test]\nfn NAME() {\n  check(1)\n}\n", "#[test]\nfn new() {\n  check(2)\n}\n"],
+])("in %s a renamed test is not lost, and one that another has replaced is", (path, named, other) => {
+  const [before, renamed] = ["old", "better"].map((name) => named.replace("NAME", name));
+  expect(lostIn([path, before, renamed + other])).toEqual([]);
+  expect(lostIn([path, before, other])).toEqual([expect.stringMatching(/^deleted (test)?old$/i)]);
+});

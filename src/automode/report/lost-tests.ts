@@ -9,11 +9,14 @@ export interface LostTest {
   name: string;
 }
 
-type Fact = LostTest & { key: string };
+/** With the test's code, by which it is known under another name. */
+type Fact = LostTest & { body: string };
 
 interface FoundTest {
   name: string;
   line: number;
+  /** All that follows its name, without white space. */
+  body: string;
 }
 
 const TEST_FILE =
@@ -36,7 +39,7 @@ const SKIPPED_BY_NAME =
 const ANNOTATION = /^\s*(?:@|#\[)/;
 const COMMENT = /^\s*(?:\/\/(?!go:build)|#(?![[!]))/;
 
-/** Gathers the changed files of a session. A test that has moved to another file is not lost. */
+/** Gathers the changed files of a session. A test that has moved to another file, or has only been renamed, is not lost. */
 export class LostTests {
   readonly #gone: Fact[] = [];
   readonly #come: Fact[] = [];
@@ -45,13 +48,14 @@ export class LostTests {
     const declaration = TEST_FILE.test(path) && DECLARATIONS.find(([files]) => files.test(path))?.[1];
     if (!declaration) return;
     const [was, now] = [factsOf(path, before, declaration), factsOf(path, after, declaration)];
-    for (const fact of without(was, now)) this.#gone.push(fact);
-    for (const fact of without(now, was)) this.#come.push(fact);
+    for (const fact of without(was, now, byName)) this.#gone.push(fact);
+    for (const fact of without(now, was, byName)) this.#come.push(fact);
   }
 
   list(): LostTest[] {
-    const skipped = without(this.#come, this.#gone).filter(({ status }) => status === "skipped");
-    const deleted = without(this.#gone, this.#come).filter(({ status }) => status === "deleted");
+    const [gone, come] = [without(this.#gone, this.#come, byName), without(this.#come, this.#gone, byName)];
+    const skipped = without(come, gone, byBody).filter(({ status }) => status === "skipped");
+    const deleted = without(gone, come, byBody).filter(({ status }) => status === "deleted");
     return [...skipped, ...deleted].map(({ path, status, name }) => ({ path, status, name }));
   }
 }
@@ -62,14 +66,14 @@ function factsOf(path: string, version: Version | undefined, declaration: RegExp
   const lines = (version?.content?.toString() ?? "").split("\n").map((line) => (COMMENT.test(line) ? "" : line));
   const tests = testsIn(lines, declaration);
   const skips = suppressionsFor(path).filter(({ name, silences }) => silences === "test" && name !== ".skip(");
-  const fact = (status: LostTest["status"], name: string): Fact => ({ path, status, name, key: `${status} ${name}` });
-  const facts = tests.map(({ name }) => fact("deleted", name));
+  const facts = tests.map(({ name, body }): Fact => ({ path, status: "deleted", name, body }));
   let next = 0;
   for (const [at, line] of lines.entries()) {
     while ((tests[next]?.line ?? Infinity) < at) next++;
     if (!SKIPPED_BY_NAME.test(line) && !skips.some(({ pattern }) => pattern.test(line))) continue;
     const skipped = testSkippedBy(line, at, tests[next - 1], tests[next]);
-    facts.push(fact("skipped", skipped?.name ?? line.trim().slice(0, 200)));
+    const name = skipped?.name ?? line.trim().slice(0, 200);
+    facts.push({ path, status: "skipped", name, body: skipped?.body ?? name });
   }
   return facts;
 }
@@ -84,17 +88,33 @@ function testSkippedBy(line: string, at: number, previous?: FoundTest, next?: Fo
 function testsIn(lines: string[], declaration: RegExp): FoundTest[] {
   const text = lines.join("\n");
   let [line, counted] = [0, 0];
-  return Array.from(text.matchAll(declaration), (match) => {
+  const matches = [...text.matchAll(declaration)];
+  return matches.map((match, at) => {
     // A call is where it opens, and an annotated function where its name is.
     const position = /^[@#]/.test(match[0]) ? match.index + match[0].length : match.index;
     line += text.slice(counted, position).split("\n").length - 1;
     counted = position;
-    return { name: match.findLast(Boolean) as string, line };
+    const rest = text.slice(match.index + match[0].length, matches[at + 1]?.index);
+    return { name: match.findLast(Boolean) as string, line, body: bodyIn(rest, indentOf(lines[line] ?? "")) };
   });
 }
 
+/** `rest` starts after a test's name. The test goes on while lines are indented further than its first, or close it. */
+function bodyIn(rest: string, indent: number): string {
+  const lines = rest.split("\n").filter((line, at) => at === 0 || line.trim() !== "");
+  const isInside = (line: string): boolean =>
+    indentOf(line) > indent || (indentOf(line) === indent && /^\s*[{})\]]/.test(line));
+  const end = lines.findIndex((line, at) => at > 0 && !isInside(line));
+  return (end < 0 ? lines : lines.slice(0, end)).join("").replace(/\s/g, "");
+}
+
+const indentOf = (line: string): number => line.search(/\S/);
+
+const byName = ({ status, name }: Fact): string => `${status} ${name}`;
+const byBody = ({ status, body }: Fact): string => `${status} ${body}`;
+
 /** Each of `others` cancels one of `facts`. */
-function without(facts: Fact[], others: Fact[]): Fact[] {
-  const byKey = Map.groupBy(others, ({ key }) => key);
-  return facts.filter(({ key }) => !byKey.get(key)?.pop());
+function without(facts: Fact[], others: Fact[], keyOf: (fact: Fact) => string): Fact[] {
+  const byKey = Map.groupBy(others, keyOf);
+  return facts.filter((fact) => !byKey.get(keyOf(fact))?.pop());
 }
