@@ -85,7 +85,7 @@ export class Gate {
     const now = this.store.current();
     if (now === this.configuration) return now;
     this.configuration = now;
-    if (now.state === "off") this.dialogs.cancelAll();
+    if (now.state === "off") this.dialogs.cancelOwn();
     pipelineOf(this.ctx).setEnforcing("policy", now.state !== "off");
     if (now.state !== "halted") jobsOf(this.ctx)?.setLimits(now.settings.limits);
     this.#onChange(now);

@@ -19,6 +19,8 @@ export interface Dialogs {
   inTurn<Result>(turn: Turn, ask: (dialog: Dialog) => Promise<Result>): Promise<Result>;
   /** Closes the open dialog and those that wait, unanswered. */
   cancelAll(): void;
+  /** Likewise, but only those that were asked through this object. */
+  cancelOwn(): void;
   readonly away: Away;
 }
 
@@ -47,6 +49,7 @@ export function dialogsOf(ctx: ExtensionContext): Dialogs {
   };
   queues.set(ctx.sessionManager, queue);
   const { away } = queue;
+  let own = new AbortController();
   return {
     away,
     inTurn(turn, ask) {
@@ -56,7 +59,7 @@ export function dialogsOf(ctx: ExtensionContext): Dialogs {
       // A menu that was left open must not hold up the work.
       const refusedAtOnce = refusal();
       if (refusedAtOnce) return ask(refusedAtOnce);
-      const cancelled = AbortSignal.any([queue.cancellation.signal, ...(signal ? [signal] : [])]);
+      const cancelled = AbortSignal.any([queue.cancellation.signal, own.signal, ...(signal ? [signal] : [])]);
       return queue.mutex.inTurn(() => {
         const refusedMeanwhile = refusal();
         return refusedMeanwhile ? ask(refusedMeanwhile) : takeTurn(ctx, away, { ...turn, signal: cancelled }, ask);
@@ -65,6 +68,10 @@ export function dialogsOf(ctx: ExtensionContext): Dialogs {
     cancelAll() {
       queue.cancellation.abort();
       queue.cancellation = new AbortController();
+    },
+    cancelOwn() {
+      own.abort();
+      own = new AbortController();
     },
   };
 }
