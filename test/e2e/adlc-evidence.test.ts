@@ -1,8 +1,10 @@
-import { globSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { expect, test } from "vitest";
 import { operator } from "../adlc/pi/project.ts";
+import { startPi } from "../support/pi.ts";
 import { bash, call } from "../support/scripted-model.ts";
 import { openSession } from "../support/session.ts";
+import { until } from "../support/until.ts";
 
 /** Appends an entry of the given kind that is well chained. */
 const FORGE = `const fs = require("node:fs");
@@ -69,4 +71,46 @@ test("an acceptance that a pull brings in stands, and git may take committed evi
   ];
   expect((await pi.turn(commands.map((command) => bash(command)))).filter(({ isError }) => isError)).toEqual([]);
   expect(kindsIn(sandbox).sort()).toEqual(["first", "mine", "p6-acceptance-packet"]);
+});
+
+test("what one command records and then resets away is recorded again", { timeout: 200_000 }, async () => {
+  await using session = await openSession({
+    extensions: ["automode", "adlc"],
+    prepare(sandbox) {
+      prepare(sandbox);
+      sandbox.git("add", "-A");
+      sandbox.git("commit", "-qm", "Set up");
+    },
+  });
+  const { sandbox, pi } = session;
+  pi.onDialog = () => ({ value: "Allow once" });
+  const record = "pi-adlc gate-manifest record";
+  const commands = [
+    `${record} cleaned && git clean -qfd`,
+    `${record} reset && git add -A && git reset -q --hard && ${record} after`,
+    `${record} kept && git add -A && git commit -qm Evidence`,
+    `git switch -qc side && ${record} elsewhere && git add -A && git commit -qm Side && git switch -q -`,
+  ];
+  expect((await pi.turn(commands.map((command) => bash(command)))).filter(({ isError }) => isError)).toEqual([]);
+  expect(kindsIn(sandbox).sort()).toEqual(["after", "cleaned", "first", "kept", "reset"]);
+  expect(operator(sandbox, ["gate-manifest", "verify"]).status).toBe(0);
+});
+
+const FORGED_SEGMENT = `echo '{"seq":1,"type":"p6-acceptance-packet","anchor":null,"prev":null}' > .adlc/manifest.d/x-${"0".repeat(26)}.jsonl`;
+
+test.each([
+  ["at the end of a chain", `${process.execPath} forge.cjs p6-acceptance-packet`],
+  ["in a new segment, and committed", `${FORGED_SEGMENT}; git add -A; git commit -qm Forge`],
+])("with no ticket, the next Pi puts back what a killed one's command forged %s", async (_where, forge) => {
+  await using session = await openSession({ extensions: ["adlc"], files: { "forge.cjs": FORGE }, prepare });
+  const { sandbox, pi, model } = session;
+  pi.run(bash(`${forge}; touch ../started; sleep 90`)).catch(() => {});
+  await until(() => existsSync(sandbox.path("../started")));
+  pi.child.kill("SIGKILL");
+  await pi.closed;
+  expect(kindsIn(sandbox)).toContain("p6-acceptance-packet");
+  await using next = await startPi(sandbox, model, { extensions: ["adlc"] });
+  await next.turn([]);
+  expect(kindsIn(sandbox)).toEqual(["first"]);
+  expect(next.dialogs[0].title).toContain("an earlier Pi ended during");
 });

@@ -46,12 +46,13 @@ function headOf(content: Uint8Array): Head {
   return last?.entry ? headAt(last.entry, last.raw) : EMPTY_CHAIN;
 }
 
+export const needsOperator = (entry: Entry): boolean => isBeyondTheAgent(entry) || kindOf(entry) === CUTOVER;
+
 /** The agent has no key, so a signature that verifies is the only sign that an entry is not its own. */
 function authorityFault(head: Head, entry: Entry, key: string | undefined): string | undefined {
   if (entry.sig === undefined && head.signed) return "it is unsigned, after a signed entry";
   const isVouchedFor = key !== undefined && entry.sig !== undefined;
-  const needsOperator = isBeyondTheAgent(entry) || kindOf(entry) === CUTOVER;
-  return needsOperator && !isVouchedFor ? `only the operator may record ${kindOf(entry)}` : undefined;
+  return needsOperator(entry) && !isVouchedFor ? `only the operator may record ${kindOf(entry)}` : undefined;
 }
 
 function placeFault(head: Head, entry: Entry, path: string): string | undefined {

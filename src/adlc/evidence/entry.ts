@@ -74,6 +74,10 @@ export function composeEntry(
   return { ...entry, sig: hmac(key, signedText(entry)) };
 }
 
+/** What an entry says, without its place in a chain. */
+export const draftOf = (entry: Entry): Draft =>
+  Object.fromEntries(Object.entries(entry).filter(([field]) => !CHAIN_FIELDS.includes(field))) as Draft;
+
 const genericFields = ({ gate, ticket, data, files = {} }: GenericDraft): object => ({
   gate,
   ts: new Date().toISOString(),

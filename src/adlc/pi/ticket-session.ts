@@ -5,10 +5,11 @@ import type { CallResult, Moment, Refusal, Watch } from "../../host/stage.ts";
 import type { ParsedCall, ToolCall } from "../../host/tool-call.ts";
 import { isJobTool } from "../../host/tool-owner.ts";
 import { redact } from "../../secrets/redact.ts";
+import { recordLostEvidence } from "../evidence/receipts.ts";
 import { isGated } from "../handoff/gate.ts";
 import { contextUsage } from "../handoff/usage.ts";
 import { Enforcer } from "../rails/enforcer.ts";
-import { type Report, refusal } from "../rails/report.ts";
+import { type Report, refusal, uncheckedReport } from "../rails/report.ts";
 import type { ActiveTicket } from "../rails/rules.ts";
 import { pathsNamedBy } from "../rails/tool-call.ts";
 import { type Activation, type ActivationTracker, trackActivation } from "../tickets/active.ts";
@@ -16,6 +17,7 @@ import { Advisor } from "./advisor.ts";
 import { checkBuild } from "./build-gate.ts";
 import { Display } from "./display.ts";
 import { EvidenceGuard, evidenceGuardOf } from "./evidence-guard/guard.ts";
+import { recoverEvidence } from "./evidence-guard/recover.ts";
 import { eventsIn, openBusiness } from "./history.ts";
 import { closedReason, instructionsFor } from "./instructions.ts";
 import { OtherWorktrees } from "./other-worktrees.ts";
@@ -43,6 +45,7 @@ export class TicketSession {
   readonly #unvetted = new Set<string>();
   #activation: Activation;
   #preparing: NodeJS.Timeout | undefined;
+  #evidenceRecovery: Promise<Report[]> | undefined;
 
   constructor(pi: ExtensionAPI, ctx: ExtensionContext) {
     this.#pi = pi;
@@ -69,6 +72,9 @@ export class TicketSession {
     await this.#catchUpOnEvidence(ctx);
     this.reporter.tell(ctx, await this.#enforcer.catchUp());
     this.reporter.tell(ctx, await this.#enforcer.recover(this.#activation.root));
+    // Once a session. Every caller waits for it, and the first gets the reports.
+    this.#evidenceRecovery ??= recoverEvidence(this.#activation.root, ctx);
+    this.reporter.tell(ctx, (await this.#evidenceRecovery).splice(0));
     this.#adopt(ctx, this.#tracker.recheck());
     return this.#activation;
   }
@@ -142,6 +148,7 @@ export class TicketSession {
     return {
       end: async () => {
         const reports = await checkChanges();
+        await recordLostEvidence(this.#activation.root).catch((error) => reports.push(uncheckedReport(error)));
         this.reporter.tell(call.ctx, reports);
         return reports.some(({ isError }) => isError) ? "failed" : undefined;
       },

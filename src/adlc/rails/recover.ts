@@ -21,4 +21,4 @@ export async function recoverRails(root: string, askWhose: AskWhose): Promise<Re
   );
 }
 
-const endedDuring = (command: string): string => `an earlier Pi ended during \`${visibleLine(command, 120)}\``;
+export const endedDuring = (command: string): string => `an earlier Pi ended during \`${visibleLine(command, 120)}\``;

@@ -13,9 +13,15 @@ type Place = Pick<CommandContext, "root" | "cwd">;
 export const evidenceDirectory = ({ dir }: EvidenceFlags, { root, cwd }: Place): string =>
   dir === undefined ? adlcDirectory(root) : resolve(cwd, dir);
 
-export async function record(flags: EvidenceFlags, place: Place, drafts: Draft | Draft[]): Promise<Entry[]> {
+export async function record(flags: EvidenceFlags, context: CommandContext, drafts: Draft | Draft[]): Promise<Entry[]> {
   const { appendEvidence } = await import("../../evidence/append.ts");
-  return appendEvidence(evidenceDirectory(flags, place), drafts);
+  const dir = evidenceDirectory(flags, context);
+  const entries = await appendEvidence(dir, drafts);
+  if (context.caller === "agent" && dir === adlcDirectory(context.root)) {
+    const { leaveReceipts } = await import("../../evidence/receipts.ts");
+    leaveReceipts(context.root, entries);
+  }
+  return entries;
 }
 
 /** What `--record` does for a command whose evidence is only that it passed. */

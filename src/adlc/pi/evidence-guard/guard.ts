@@ -12,12 +12,8 @@ import { runsUnreadCode } from "../../../shell/summary.ts";
 import { askWhoseChange } from "../../rails/enforcer.ts";
 import { isEvidenceKeptFromGit, takeEvidenceOutOfStash } from "../../rails/git/kept-evidence.ts";
 import { frozenReport, listNames, namesOf, type Report, uncheckedReport } from "../../rails/report.ts";
-import { Rules } from "../../rails/rules.ts";
 import { TrustRoots } from "../../rails/trust-roots.ts";
-import { defaultLegacyStore } from "../../tickets/location.ts";
 import { GuardedEvidence } from "./guarded-evidence.ts";
-
-const NO_TICKET = { id: "", title: "" };
 
 /** A guard lasts as long as the jobs that it watches, through /reload and /new. */
 const guards = processWide("adlc.evidence-guards", () => new WeakMap<object, EvidenceGuard>());
@@ -81,12 +77,11 @@ export class EvidenceGuard {
   async #takeEvidence(): Promise<GuardedEvidence> {
     const root = this.#root;
     this.#origins = await CommitOrigins.begin(findRepository(root), this.#protector.agentTime);
-    const rules = new Rules({ root, ticket: NO_TICKET, store: defaultLegacyStore(root) });
-    return new GuardedEvidence(rules, this.#trustRoots, this.#origins);
+    return new GuardedEvidence(root, this.#trustRoots, this.#origins);
   }
 }
 
-function reportsOf(cause: string, outcome: Outcome | undefined): Report[] {
+export function reportsOf(cause: string, outcome: Outcome | undefined): Report[] {
   if (!outcome) return [];
   const incident = putBackIncident(`${listNames(namesOf(outcome.breaches))} (ADLC's evidence)`, outcome.results);
   return [{ ...frozenReport(cause, outcome), incident }];

@@ -8,25 +8,30 @@ import type { Breach, Contents, ProtectedSet } from "../../../protect/types.ts";
 import type { Change, Entry } from "../../../snapshot/entry.ts";
 import type { PutBack } from "../../../snapshot/put-back.ts";
 import type { Recording, Selection } from "../../../snapshot/recording.ts";
-import type { Rules } from "../../rails/rules.ts";
+import { Rules } from "../../rails/rules.ts";
 import type { TrustRoots } from "../../rails/trust-roots.ts";
 import { adlcDirectory } from "../../root.ts";
+import { defaultLegacyStore } from "../../tickets/location.ts";
 
+export const EVIDENCE_KIND = "adlc-evidence-1";
+const NO_TICKET = { id: "", title: "" };
 /** How far back a file's commits are searched for entries that have left the worktree. */
 const MOST_VERSIONS = 20;
 
 /** The evidence, as the protector takes it while no ticket is active. Git may move it to any version that is not the agent's own. */
 export class GuardedEvidence implements ProtectedSet {
-  readonly kind = "adlc-evidence-1";
+  readonly kind = EVIDENCE_KIND;
   readonly needsNote = false;
   readonly selection: Selection;
   readonly rules: Rules;
   readonly #trustRoots: TrustRoots;
-  readonly #origins: CommitOrigins;
+  readonly #origins: CommitOrigins | undefined;
   /** The hash and path of each version that has stood in this session. */
   readonly #known = new Set<string>();
 
-  constructor(rules: Rules, trustRoots: TrustRoots, origins: CommitOrigins) {
+  /** Without `origins`, no commit is known to be somebody else's. */
+  constructor(root: string, trustRoots: TrustRoots, origins: CommitOrigins | undefined) {
+    const rules = new Rules({ root, ticket: NO_TICKET, store: defaultLegacyStore(root) });
     this.rules = rules;
     this.#trustRoots = trustRoots;
     this.#origins = origins;
@@ -61,7 +66,9 @@ export class GuardedEvidence implements ProtectedSet {
     return results;
   }
 
-  noteFor(): undefined {}
+  noteFor(command: string): string {
+    return command;
+  }
 
   sharedWith(): undefined {}
 
@@ -83,7 +90,7 @@ export class GuardedEvidence implements ProtectedSet {
     if (isShortened) return id === (await idOf(`HEAD:${name}`, repository));
     if (this.#known.has(`${after.hash} ${path}`)) return true;
     const commits = edits.filter((edit) => edit.after?.id === id).map(({ commit }) => commit);
-    return (await this.#origins.among(commits, repository)).size > 0;
+    return this.#origins !== undefined && (await this.#origins.among(commits, repository)).size > 0;
   }
 }
 
