@@ -70,11 +70,16 @@ export const mergeBasesWith = async (checkout: Checkout, ref: string): Promise<s
 
 /** Where this branch left `ref`, or the trunk: what the trunk did since then is not this branch's change. */
 export async function baseOf(checkout: Checkout, ref: string | undefined): Promise<string> {
-  for (const each of ref === undefined ? TRUNKS : [ref]) {
-    const [base] = await mergeBasesWith(checkout, each);
+  if (ref !== undefined) return (await mergeBasesWith(checkout, ref))[0] ?? commitOf(checkout, ref);
+  for (const trunk of TRUNKS) {
+    // A branch that took in origin's trunk is ahead of the local one. Given both, git answers with the newer fork.
+    const [withOrigin, [alone]] = await Promise.all([
+      lookUp(checkout, ["merge-base", "HEAD", trunk, `origin/${trunk}`]),
+      mergeBasesWith(checkout, trunk),
+    ]);
+    const base = withOrigin ?? alone;
     if (base) return base;
   }
-  if (ref !== undefined) return commitOf(checkout, ref);
   throw new AdlcError("INVALID_BASE", `HEAD shares no history with ${TRUNKS.join(", ")}: give --base`);
 }
 

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
+import { approvalBy } from "../adlc/commands/project.ts";
 import { addTicket, gate, operator, outerResults, playReviewers, TICKET } from "../adlc/pi/project.ts";
 import { runLauncher } from "../support/launcher.ts";
 import { startPi } from "../support/pi.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { call, serveModel } from "../support/scripted-model.ts";
 import { openSession } from "../support/session.ts";
+import { until } from "../support/until.ts";
 
 const FILES = {
   "package.json": '{"type": "module"}\n',
@@ -23,6 +25,11 @@ const SPECIFY = call("write", {
   content: "## Acceptance criteria\n\n- It clamps: `node test/clamp.js`\n",
 });
 const edit = (newText, oldText = "=> n") => call("edit", { path: "src/clamp.js", edits: [{ oldText, newText }] });
+
+function commit(sandbox) {
+  sandbox.git("add", "-A");
+  sandbox.git("commit", "-q", "--allow-empty", "-m", "Work");
+}
 
 function answerAll(model) {
   const panel = playReviewers(model);
@@ -51,9 +58,78 @@ test("a one-line change takes three inputs and five calls by the model", { timeo
   expect(pi.dialogs.map(({ title }) => title)).toEqual(["Approve the specification of T-1?", "Accept T-1?"]);
   expect(pi.dialogs[1].message).toMatch(/It's clamped.*Measured: .*p4-build \(node test\/clamp.js: exit 0\)/s);
   expect(pi.dialogs[1].message).not.toMatch(/Claimed|Missing/);
-  expect(pi.dialogs[1].message).toContain("Outside its scope: notes.txt\n");
+  expect(pi.dialogs[1].message).toContain("Left out, as untracked and outside its scope: notes.txt\n");
+  const { entries } = JSON.parse(operator(sandbox, ["gate-manifest", "show", "--json"]).text);
+  expect(entries.length).toBeLessThanOrEqual(21);
+  // Upstream's `run p5` looks for both entries of each lens that the review names as dry.
+  const lensesOf = (kind) => entries.filter(({ type }) => type === kind).map(({ lens }) => lens);
+  const { dryLenses } = entries.find(({ type }) => type === "p5-complete");
+  expect(dryLenses).toHaveLength(3);
+  expect([lensesOf("p5-dry-pass"), lensesOf("p5-pass-completed")]).toEqual([dryLenses, dryLenses]);
   const { phases } = JSON.parse(operator(sandbox, ["status", "T-1", "--json"]).text);
   expect(phases.slice(0, 7).map(({ state }) => state)).toEqual(Array(7).fill("passed"));
+});
+
+test("a branch's own ticket passes the backstop, and one command accepts it again after a conflict", {
+  timeout: 200_000,
+}, async () => {
+  const { "test/clamp.js": rail, ...files } = FILES;
+  await using session = await openSession({
+    extensions: ["adlc"],
+    files: { ...files, CODEOWNERS: "* @owner\n" },
+    prepare(sandbox) {
+      operator(sandbox, ["init"]);
+      commit(sandbox);
+      sandbox.git("switch", "-qc", "work");
+      operator(sandbox, ["ticket", "create", "--input", "-", "--write"], { input: JSON.stringify(TICKET) });
+      sandbox.write("test/clamp.js", rail);
+      commit(sandbox);
+    },
+  });
+  const { sandbox, pi, model } = session;
+  const backstop = () => {
+    commit(sandbox);
+    return operator(sandbox, ["rails-guard-ci", "--base", "main"], { env: approvalBy(sandbox, "owner") });
+  };
+  const lastAnswer = () => JSON.stringify(model.requests.at(-1).messages.at(-1));
+  answerAll(model);
+  pi.onDialog = () => ({ confirmed: true });
+  await pi.turn([SPECIFY, gate("next"), edit("=> Math.min(n, high)"), gate("next Clamped")], "/adlc-run T-1");
+  expect.soft(pi.dialogs[0].message).toMatch(/freezes the ticket and its rails.*test\/clamp.js/s);
+  expect.soft(lastAnswer()).not.toContain("did not pass");
+  expect.soft(backstop()).toMatchObject({ status: 0 });
+
+  sandbox.git("switch", "-q", "main");
+  sandbox.write("src/clamp.js", "export const clamp = (n, most) => n;\n");
+  sandbox.write("test/theirs.js", "");
+  commit(sandbox);
+  sandbox.git("switch", "-q", "work");
+  expect(() => sandbox.git("merge", "-q", "main")).toThrow();
+  sandbox.write("src/clamp.js", "export const clamp = (n, most) => Math.min(n, most);\n");
+  expect.soft(backstop().text).toContain("changed after the acceptance");
+  await pi.turn([gate("next")], "/adlc-run T-1");
+  expect(pi.dialogs.map(({ title }) => title.split(" ")[0])).toEqual(["Approve", "Accept", "Accept"]);
+  expect(pi.dialogs[2].message).not.toMatch(/No longer holds|Missing|scope/);
+  expect(backstop()).toMatchObject({ status: 0 });
+  expect(await pi.command("/ticket")).toContain("No ticket is active");
+
+  sandbox.git("branch", "-f", "main", "work");
+  expect(await pi.command("/adlc-run T-1")).toContain("completed on the trunk");
+  expect(await pi.command("/ticket")).toContain("No ticket is active");
+});
+
+test("turning Automode off leaves the operator's question open", { timeout: 200_000 }, async () => {
+  await using session = await openSession(OPTIONS);
+  const { pi, model } = session;
+  answerAll(model);
+  const answer = Promise.withResolvers();
+  pi.onDialog = () => answer.promise;
+  const turn = pi.turn([SPECIFY, gate("next")], "/adlc-run T-1");
+  await until(() => pi.dialogs.length > 0);
+  await pi.command("/automode off");
+  expect(pi.status.automode).toContain("Off");
+  answer.resolve({ confirmed: true });
+  expect((await turn).at(-1).text).toContain("Now write the code");
 });
 
 test("a run stops at the operator's act while they are away, and another Pi resumes it", {

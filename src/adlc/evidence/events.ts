@@ -20,10 +20,14 @@ export interface GateEvent {
   detail: Record<string, unknown>;
 }
 
+export function noteGateEvent(pi: ExtensionAPI, { type, ticketId, detail }: Omit<GateEvent, "root">): void {
+  pi.appendEntry(GATE_EVENT, { type, ticketId: ticketId ?? null, at: new Date().toISOString(), ...detail });
+}
+
 /** Puts an event in the session and in the evidence. A gate's verdict never waits on that, so a failure only warns. */
 export function recordGateEvent(pi: ExtensionAPI, ctx: ExtensionContext, event: GateEvent): Promise<void> {
   const { root, type, ticketId, detail } = event;
-  pi.appendEntry(GATE_EVENT, { type, ticketId: ticketId ?? null, at: new Date().toISOString(), ...detail });
+  noteGateEvent(pi, event);
   if (isRefusal(event)) {
     // The call's own result has the reason. This reminds the model at the next prompt.
     const content = visibleLine(`ADLC ${type}: ${placeOf(detail)}`, 200);

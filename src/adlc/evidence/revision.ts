@@ -5,7 +5,7 @@ import { encodeName, onDisk } from "../../common/file-names.ts";
 import { unlessMissing } from "../../common/files.ts";
 import { repositoryAt } from "../../git/repository.ts";
 import { fromRoot } from "../documents.ts";
-import { askGit, type Blob, type Checkout, commitOf, listFiles, SUBMODULE, treeOf } from "../git.ts";
+import { askGit, type Blob, type Checkout, commitOf, listFiles, SUBMODULE, treeOf, untrackedFiles } from "../git.ts";
 import { sha256 } from "../hash.ts";
 
 /** Tickets, evidence and lessons are about the work and no part of it. */
@@ -17,6 +17,12 @@ const digest = (parts: string[]): string => sha256(encodeName(parts.map((part) =
 /** Names the content of the worktree. Staging or committing it does not change the name. */
 export async function worktreeRevision(checkout: Checkout, artefacts: readonly string[] = []): Promise<string> {
   return revisionOf(await worktreeBlobs(checkout), checkout, artefacts);
+}
+
+/** The files of the worktree's revision that git does not track. */
+export async function untrackedWork(checkout: Checkout): Promise<Map<string, Blob>> {
+  const paths = (await untrackedFiles(checkout)).map((path) => path.replace(/\/$/, ""));
+  return hashOnDisk(checkout, workAmong(paths, checkout, []));
 }
 
 function revisionOf(files: Map<string, Blob>, checkout: Checkout, artefacts: readonly string[]): string {

@@ -9,8 +9,10 @@ import { AdlcError } from "../errors.ts";
 import { requireCurrentReview } from "../evidence/phases/assess.ts";
 import { basisOf, describeBasis } from "../evidence/phases/basis.ts";
 import { readEvidence } from "../evidence/read.ts";
-import { worktreeChanges } from "../git.ts";
+import { changesBetween, untrackedFiles } from "../git.ts";
 import { parseWith, readJson } from "../json.ts";
+import { pathsIn } from "../rails/ci/changes.ts";
+import { listNames } from "../rails/report.ts";
 import { INVALID_PACKET, readArtefact } from "../review/packet.ts";
 import { reviewBase } from "../review/patches.ts";
 import { adlcDirectory } from "../root.ts";
@@ -77,16 +79,21 @@ function ticketFor(named: string, { root, active }: OperatorRequest): Ticket {
   return active?.ticket ?? requireTicket(openStore(root), named);
 }
 
-/** An acceptance covers untracked files too, so a stray one fails the backstop whether it is committed or left out. */
 async function describeOutOfScope(ticket: Ticket, { context }: OperatorRequest): Promise<string[]> {
   const isInScope = deliverableMatcher([ticket]);
-  const changes = await worktreeChanges(context, await reviewBase(context, undefined));
-  const paths = changes.map(({ path }) => path).filter((path) => !isInScope(path));
-  if (paths.length === 0) return [];
-  return [
-    `Outside its scope: ${visibleLine(paths.join(", "), 300)}`,
-    "Unless that is another completed ticket's work, remove it or have git ignore it first, or the CI backstop fails.",
-  ];
+  const changes = await changesBetween(context, await reviewBase(context, undefined));
+  const tracked = pathsIn(changes).filter((path) => !isInScope(path));
+  const untracked = (await untrackedFiles(context)).filter((path) => !isInScope(path));
+  const lines: string[] = [];
+  if (tracked.length > 0) {
+    lines.push(`Outside its scope: ${listNames(tracked)}`);
+    lines.push("Unless that is another completed ticket's work, take it back first, or the CI backstop fails.");
+  }
+  if (untracked.length > 0) {
+    lines.push(`Left out, as untracked and outside its scope: ${listNames(untracked)}`);
+    lines.push("Committing that would fail the CI backstop.");
+  }
+  return lines;
 }
 
 function verdictOf({ isError, status }: CommandResult): "unreadable" | "identical" | "changed" {

@@ -9,11 +9,13 @@ import { assessPhase } from "../evidence/phases/assess.ts";
 import { readEvidence } from "../evidence/read.ts";
 import { draftApproval } from "../review/approval.ts";
 import { adlcDirectory } from "../root.ts";
-import { type OperatorRequest, operatorAct } from "./operator-act.ts";
+import { type OperatorRequest, operatorAct, type Proposal } from "./operator-act.ts";
 
 export const approveSpec = operatorAct("/adlc-approve-spec <spec.md>", approve);
 
-export async function approve({ root, active, file, context, confirm }: OperatorRequest): Promise<string> {
+/** The one question also covers `freeze`. */
+export async function approve(request: OperatorRequest, freeze?: Proposal): Promise<string> {
+  const { root, active, file, context, confirm } = request;
   if (!active) throw new AdlcError("USAGE", "No ticket is active: choose one with /adlc-ticket");
   const { ticket } = active;
   const approver = await approverOf(root);
@@ -23,11 +25,12 @@ export async function approve({ root, active, file, context, confirm }: Operator
     `${name}, as it is now`,
     `For: ${visibleLine(ticket.title, 200)}`,
     `Approver: ${visibleLine(approver, 100)}`,
+    ...(freeze?.lines ?? []),
   ];
   if (!(await confirm(`Approve the specification of ${visibleLine(ticket.id, 80)}?`, question, [file])))
     return "Nothing was approved.";
   const dir = adlcDirectory(root);
-  await appendEvidence(dir, draft);
+  await appendEvidence(dir, freeze ? [draft, freeze.draft] : draft);
   const { missing, problems } = await assessPhase("p1", { context, ticket, entries: readEvidence(dir).entries });
   const gaps = [...missing.map((kind) => `there is no ${kind} evidence`), ...problems];
   return `Approved ${name}. ${gaps.length === 0 ? "P1 passes." : `P1 does not pass yet: ${gaps.join("; ")}. Approve it again after that.`}`;

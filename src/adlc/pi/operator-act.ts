@@ -6,6 +6,7 @@ import { toolPath } from "../../host/paths.ts";
 import { noticesOf } from "../../host/session.ts";
 import type { CommandContext } from "../cli/types.ts";
 import { AdlcError } from "../errors.ts";
+import type { Draft } from "../evidence/entry.ts";
 import { hashFile } from "../hash.ts";
 import { operatorContext, type Project, projectOf } from "./session.ts";
 
@@ -16,6 +17,12 @@ export interface OperatorRequest extends Project {
   context: CommandContext;
   /** Asks the operator. It throws if one of `files` changed while the question was up. */
   confirm(title: string, lines: string[], files?: string[]): Promise<boolean>;
+}
+
+/** Evidence that is recorded if the operator agrees to the lines that describe it. */
+export interface Proposal {
+  lines: string[];
+  draft: Draft;
 }
 
 /** A command that takes one file and needs a person. `act` resolves to what they are told. */

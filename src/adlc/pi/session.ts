@@ -2,7 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { CommandContext } from "../cli/types.ts";
 import { AdlcError } from "../errors.ts";
-import { recordGateEvent } from "../evidence/events.ts";
+import { noteGateEvent, recordGateEvent } from "../evidence/events.ts";
 import type { ActiveTicket } from "../rails/rules.ts";
 import { resolveActivation } from "../tickets/active.ts";
 
@@ -11,6 +11,8 @@ export interface Project {
   active: ActiveTicket | undefined;
   /** Logs an event in the session and in the evidence. */
   record(type: string, detail: Record<string, unknown>, ticketId?: string): Promise<void>;
+  /** Logs an event in the session alone. */
+  noteInSession(type: string, detail: Record<string, unknown>, ticketId?: string): void;
 }
 
 export interface AdlcToolCall<Context = ExtensionContext> extends Project {
@@ -29,6 +31,7 @@ export function projectOf(pi: ExtensionAPI, ctx: ExtensionContext): Project {
     root,
     active,
     record: (type, detail, ticketId = active?.ticket.id) => recordGateEvent(pi, ctx, { root, type, ticketId, detail }),
+    noteInSession: (type, detail, ticketId = active?.ticket.id) => noteGateEvent(pi, { type, ticketId, detail }),
   };
 }
 

@@ -21,6 +21,8 @@ export interface Review {
   target?: string | undefined;
   passes: Pass[];
   provenance: { reviewer: string; session: string; command: string };
+  /** Leaves out the entries that only say that a pass began, which no check reads. */
+  isBrief?: boolean;
 }
 
 export interface ReviewFiles {
@@ -39,7 +41,10 @@ export interface ReviewOutcome {
   openFindings: Finding[];
 }
 
-/** Keeps the texts of a review that ran in this process, and records its P5 evidence. */
+/**
+ * Keeps the texts of a review that ran in this process, and records its P5 evidence. The transcript has every pass.
+ * The chain gets those with findings, and as many of the closing dry ones as prove a complete review.
+ */
 export function recordReview(review: Review, texts: Record<"prompt" | "inputs", string>): Promise<ReviewOutcome> {
   const dir = adlcDirectory(review.store.root);
   const folder = join(dir, "reviews", ulid());
@@ -50,7 +55,10 @@ export function recordReview(review: Review, texts: Record<"prompt" | "inputs", 
   const heading = `ticket: ${review.ticket.id}\nrevision: ${review.revision}\n`;
   const transcript = keep("transcript.txt", `${heading}\n${JSON.stringify(review.passes, null, 2)}\n`);
   const [prompt, inputs] = [keep("prompt.txt", texts.prompt), keep("inputs.txt", texts.inputs)];
-  return appendReview(dir, review, { transcript, prompt, inputs, inputPath: transcript.path }, []);
+  const firstClosing = review.passes.length - FEWEST_DRY_LENSES;
+  const passes = review.passes.filter(({ findings }, at) => findings.length > 0 || at >= firstClosing);
+  const brief = { ...review, passes, isBrief: true };
+  return appendReview(dir, brief, { transcript, prompt, inputs, inputPath: transcript.path }, []);
 }
 
 /** `objections` are the caller's own reasons why P5 is not complete. */
@@ -66,7 +74,8 @@ export async function appendReview(
   let streak: string[] = [];
   for (const [at, pass] of passes.entries()) {
     streak = pass.findings.length === 0 ? [...streak, pass.lens] : [];
-    drafts.push(...passEntries(pass, streak.length).map((it) => ({ ...it, ...common, pass: at + 1, lens: pass.lens })));
+    const entries = [...(review.isBrief ? [] : [{ type: "p5-pass-started" }]), ...passEntries(pass, streak.length)];
+    drafts.push(...entries.map((it) => ({ ...it, ...common, pass: at + 1, lens: pass.lens })));
   }
   const dry = { consecutiveDry: streak.length, dryLenses: [...new Set(streak)] };
   const openFindings = openAt([...readEvidence(dir).entries, ...drafts], ticket.id, revision);
@@ -96,7 +105,6 @@ function passEntries({ findings, dry_evidence }: Pass, consecutiveDry: number): 
   const dry = findings.length === 0;
   const tally = { dry, verified: count("verified"), killed: count("killed"), needsHuman: count("needs-human") };
   return [
-    { type: "p5-pass-started" },
     ...findings.flatMap((finding) =>
       ["raw", finding.verified_status].map((it) => ({ type: `p5-finding-${it}`, finding })),
     ),

@@ -35,10 +35,7 @@ export function initialize(root: string, env = process.env): InitReport {
   const report: InitReport = { created: [], updated: [], warnings: [], legacyStore };
   if (!legacyStore && createStore(root)) report.created.push(".adlc/tickets/", ".adlc/ticket-archive/");
   if (mkdirSync(join(adlcDirectory(root), "specs"), { recursive: true })) report.created.push(".adlc/specs/");
-  if (!existsSync(join(root, ".adlc/config.json"))) {
-    writeFileSync(join(root, ".adlc/config.json"), prettyJson(CONFIG));
-    report.created.push(".adlc/config.json");
-  }
+  setUpConfig(root, report);
   setUpEvidence(adlcDirectory(root), report);
   if (ensureIgnoreBlock(root)) report.updated.push(".gitignore");
   // Hashes cover exact bytes, so a formatter must keep out.
@@ -54,6 +51,21 @@ export function describeInit({ created, updated, warnings, legacyStore }: InitRe
     ? "The tickets are in one file. To give each its own: pi-adlc ticket store migrate --write --yes"
     : "Next: pi-adlc ticket create --help";
   return [...(changes.length > 0 ? changes : ["Already set up."]), ...warnings, next].join("\n");
+}
+
+function setUpConfig(root: string, report: InitReport): void {
+  const name = ".adlc/config.json";
+  const path = join(root, name);
+  if (!existsSync(path)) {
+    writeFileSync(path, prettyJson(CONFIG));
+    report.created.push(name);
+    return;
+  }
+  // One that was written by hand, for its test command, lacks what the backstop requires.
+  const config = ignoring(["INVALID_CONFIG"], () => readJson(path, "INVALID_CONFIG"));
+  if (!isRecord(config) || "securityMode" in config) return;
+  writeFileSync(path, prettyJson({ ...CONFIG, ...config }));
+  report.updated.push(name);
 }
 
 function setUpEvidence(dir: string, report: InitReport): void {

@@ -45,6 +45,20 @@ test("attest keeps an entry's text in its cell, and fails on a broken chain", as
   });
 });
 
+test("attest counts the logs, and lists a handoff as signed only if the key verifies it", async () => {
+  using project = await createProject({ env: { ADLC_MANIFEST_KEY: "k" } });
+  await project.pass(await project.review());
+  await project.pass("handoff write --session S --ticket T1 --write");
+  const summary = await project.pass("gate-manifest attest");
+  expect(summary.match(/^\| \d.*/gm)).toEqual([
+    expect.stringContaining("p5-complete"),
+    expect.stringMatching(/context-handoff-write .* signed \|$/),
+  ]);
+  expect(summary).toContain("3 p5-dry-pass");
+  expect(await project.pass("gate-manifest attest", { env: { ADLC_MANIFEST_KEY: "" } })).not.toMatch(/signed \|/);
+  expect((await project.run("gate-manifest record context-handoff-write", { env: AGENT })).status).toBe(2);
+});
+
 test("only the operator makes a key, in a new private file outside the repository", async () => {
   using project = await createProject();
   const generate = (path, env = {}) => project.json(`gate-manifest generate-key --output ${path}`, { env });

@@ -1,9 +1,9 @@
 import type { Definition, Input, Run } from "../../cli/types.ts";
 import { AdlcError } from "../../errors.ts";
-import { baseOf, changesBetween, listFiles, unwatchedChanges, worktreeChanges } from "../../git.ts";
+import { baseOf, type Checkout, changesBetween, listFiles, unwatchedChanges, worktreeChanges } from "../../git.ts";
 import { hashFiles } from "../../hash.ts";
 import { declaredMarkers } from "../../rails/markers.ts";
-import { describeViolation, violationsIn } from "../../rails/violations.ts";
+import { describeViolation, type Violation, violationsIn } from "../../rails/violations.ts";
 import { globBases, globMatcher } from "../../tickets/glob.ts";
 import { globMistakes, refuseMistakes } from "../../tickets/mistakes.ts";
 import type { Ticket } from "../../tickets/ticket.ts";
@@ -13,8 +13,8 @@ import { optionalTicketOf } from "../shared/tickets.ts";
 
 export const definition = {
   details:
-    "It compares the worktree, untracked files included, and the index with the base. If the rails were written on " +
-    "this branch, give the commit that froze them as --base. A change of a manifest's version alone is allowed.",
+    "It compares the worktree, untracked files included, and the index with the base. A rail may be as the operator " +
+    "froze or waived it on this branch. A change of a manifest's version alone is allowed.",
   parameters: {
     ...TICKET,
     rails: { type: "list", value: "glob", about: "Rails, instead of the ticket's" },
@@ -35,7 +35,8 @@ export const run: Run<typeof definition> = async (flags, context) => {
     unwatchedChanges(context, base, placesOf(rails)),
   ]);
   const declared = ticket ? declaredMarkers(ticket) : [];
-  const violations = await violationsIn(context, changes.flat(), { rails, declaredFor: () => declared });
+  const found = await violationsIn(context, changes.flat(), { rails, declaredFor: () => declared });
+  const violations = ticket ? await withoutApprovedRails(found, context, ticket, base) : found;
   const verdict = {
     base: flags.base ?? base,
     railsDiffEmpty: !violations.some(({ type }) => type === "rail-edit"),
@@ -48,7 +49,7 @@ export const run: Run<typeof definition> = async (flags, context) => {
   }
   const isNew = (file: string): boolean => changes[0].some(({ path, before }) => path === file && !before);
   const hint = violations.some(({ type, file }) => type === "rail-edit" && isNew(file))
-    ? ["If these rails were written on this branch, give the commit that froze them as --base."]
+    ? ["If these rails were written on this branch, the operator approves them with pi-adlc ticket freeze."]
     : [];
   const text = passed
     ? "The rails are intact, and nothing is suppressed."
@@ -56,6 +57,18 @@ export const run: Run<typeof definition> = async (flags, context) => {
   const subject = { tool: "rails-guard", ticket: ticket?.id ?? null, railGlobs: rails, railGlobError: null };
   return { status: passed ? 0 : 2, json: { ...subject, ...verdict, passed, violations }, text };
 };
+
+async function withoutApprovedRails(
+  violations: Violation[],
+  checkout: Checkout,
+  ticket: Ticket,
+  base: string,
+): Promise<Violation[]> {
+  if (!violations.some(({ type }) => type === "rail-edit")) return violations;
+  const { approvedRails } = await import("../../rails/freeze.ts");
+  const approved = await approvedRails(checkout, ticket, base);
+  return violations.filter(({ type, file }) => type !== "rail-edit" || !approved.has(file));
+}
 
 function railsToCheck(flags: Input<typeof definition>, ticket: Ticket | undefined, root: string): string[] {
   if (ticket) refuseMistakes(ticket, root);

@@ -2,7 +2,7 @@ import { requireOperatorInPerson } from "../../cli/in-person.ts";
 import type { CommandContext, Definition, Run } from "../../cli/types.ts";
 import { fromRoot } from "../../documents.ts";
 import { AdlcError, unlessAdlcError } from "../../errors.ts";
-import { isBeyondTheAgent, isTestRun } from "../../evidence/phases/authority.ts";
+import { isBeyondTheAgent, isHandoff, isTestRun } from "../../evidence/phases/authority.ts";
 import { hashFiles } from "../../hash.ts";
 import { isRecord, parseJson } from "../../json.ts";
 import { slugOf } from "../../slug.ts";
@@ -14,7 +14,7 @@ import { storeOf, ticketIdOf } from "../shared/tickets.ts";
 
 export const definition = {
   details:
-    "What is recorded by name is a claim. Only the operator can record an approval, an acceptance or a part of a " +
+    "What is recorded by name is a claim. Only the operator can record an approval, an acceptance, a handoff or a part of a " +
     "review. rails-red and p4-build have commands of their own: only the operator can claim them, and only for a " +
     "ticket with no test command.",
   needs: ["key"],
@@ -54,7 +54,8 @@ function checkClaim(gate: string, id: string | undefined, context: CommandContex
     if (hasTests) throw new AdlcError("NOT_MEASURED", how, 2);
     if (context.caller !== "operator") throw new AdlcError("NOT_MEASURED", `${how}. ${HOW_TO_NAME_TESTS}`, 2);
   }
-  if (isBeyondTheAgent({ gate })) requireOperatorInPerson(`Recording ${gate}`, context);
+  // Through adlc_gate it would be signed, and a signed handoff is believed.
+  if (isBeyondTheAgent({ gate }) || isHandoff({ gate })) requireOperatorInPerson(`Recording ${gate}`, context);
 }
 
 /** Any id may be recorded. One that misses a ticket by its letter case would silently count for nothing. */

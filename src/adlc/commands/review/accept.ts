@@ -3,6 +3,8 @@ import type { Definition, Run } from "../../cli/types.ts";
 import { requireCurrentReview } from "../../evidence/phases/assess.ts";
 import { basisOf, describeBasis } from "../../evidence/phases/basis.ts";
 import { readEvidence } from "../../evidence/read.ts";
+import { untrackedWork } from "../../evidence/revision.ts";
+import { type Blob, type Checkout, lookUp } from "../../git.ts";
 import { readArtefact } from "../../review/packet.ts";
 import { bindingOf } from "../../review/record.ts";
 import { evidenceDirectory, record } from "../shared/evidence.ts";
@@ -43,7 +45,18 @@ export const run: Run<typeof definition> = async (flags, context) => {
     artifactPaths,
     artifactHashes: captures.map(({ path, hash }) => ({ path, hash })),
   };
-  await record(flags, context, { type: "p6-acceptance-packet", ...acceptance, ...bindingOf(store, ticket) });
+  const place = flags.revision === undefined ? await placeOfWorktree(context) : {};
+  await record(flags, context, { type: "p6-acceptance-packet", ...acceptance, ...place, ...bindingOf(store, ticket) });
   const text = [`Accepted ${ticket.id} at ${revision}`, ...describeBasis(evidence)].join("\n");
   return { status: 0, json: { ok: true, ...acceptance, evidence }, text };
 };
+
+/** What the backstop needs to find the accepted work in a later commit, which may leave a stray file out. */
+async function placeOfWorktree(checkout: Checkout): Promise<{ heads: string[]; untracked: Record<string, Blob> }> {
+  const resolve = (name: string) => lookUp(checkout, ["rev-parse", "--verify", "--quiet", name]);
+  const heads = await Promise.all(["HEAD", "MERGE_HEAD"].map(resolve));
+  return {
+    heads: heads.filter((id) => id !== undefined),
+    untracked: Object.fromEntries(await untrackedWork(checkout)),
+  };
+}

@@ -13,6 +13,8 @@ const namesOf = ({ type, gate }: Named): string[] => [String(type), String(gate)
 
 export const isTestRun = (entry: Named): boolean => TEST_RUNS.some((kind) => namesOf(entry).includes(kind));
 
+export const isHandoff = (entry: Named): boolean => namesOf(entry).some((name) => name.startsWith("context-handoff-"));
+
 const isReview = (entry: Named): boolean =>
   namesOf(entry).some((name) => name.startsWith("p5-") || name === CROSS_MODEL_REVIEW);
 

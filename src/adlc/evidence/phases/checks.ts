@@ -4,6 +4,7 @@ import { ignoring } from "../../../common/files.ts";
 import { plural } from "../../../common/text.ts";
 import { hashFile } from "../../hash.ts";
 import { isRecord } from "../../json.ts";
+import { FREEZE } from "../../rails/records.ts";
 import { parseAnswer } from "../../review/model/answer.ts";
 import { describeOpen, FEWEST_DRY_LENSES, openAt } from "../../review/record.ts";
 import { testCommandOf } from "../../tickets/test-command.ts";
@@ -163,8 +164,10 @@ export async function checkAcceptance(facts: Facts): Promise<string[]> {
   const entry = facts.latest.get("p6-acceptance-packet");
   const acceptance = Acceptance.safeParse(entry).data;
   if (!acceptance) return ["the p6-acceptance-packet entry is not that of an acceptance"];
+  const sinceAcceptance = facts.entries.slice(facts.entries.indexOf(entry as Entry));
   return [
     ...(await checkReview(facts)),
+    ...unless(!sinceAcceptance.some(({ type }) => type === FREEZE), "the rails were frozen only after the acceptance"),
     ...unless(acceptance.revision === facts.latest.get("p5-complete")?.revision, "another revision was accepted"),
     ...ticketProblems(facts.ticket, entry?.ticketHash, "the acceptance"),
     ...fileProblems(facts, acceptedFiles(acceptance), "the acceptance"),

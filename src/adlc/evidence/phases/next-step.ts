@@ -46,7 +46,7 @@ export function nextStep(assessment: Assessment & { phase: PhaseName }, ticketId
     "p4-build": [`pi-adlc p4-build --ticket ${id}`, "It runs the test command, which must pass."],
     "rails-check": [
       `pi-adlc rails-guard ${recording}`,
-      "If the rails were committed on this branch, add --base <that commit>.",
+      `If this branch brings the rails, the operator first runs pi-adlc ticket freeze ${id}.`,
     ],
     "flail-check": [
       `pi-adlc flail-detector .adlc/build.log ${recording}`,

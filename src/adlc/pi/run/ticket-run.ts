@@ -7,26 +7,37 @@ import type { CommandContext, CommandResult } from "../../cli/types.ts";
 import { type Entry, kindOf } from "../../evidence/entry.ts";
 import { assessPhase, type PhaseName } from "../../evidence/phases/assess.ts";
 import { readEvidence } from "../../evidence/read.ts";
+import { worktreeChanges } from "../../git.ts";
+import { reviewBase } from "../../review/patches.ts";
 import { adlcDirectory } from "../../root.ts";
+import { globMatcher } from "../../tickets/glob.ts";
 import type { Ticket } from "../../tickets/ticket.ts";
 import { NestedCalls, toolContext } from "../nested-calls.ts";
 import { confirmUnchanged, type OperatorRequest } from "../operator-act.ts";
 import { type AdlcToolCall, operatorContext } from "../session.ts";
+import { GO_ON, type Stop } from "./stops.ts";
 
-/** Why the run goes no further for now, as the model is told. Undefined means that it goes on. */
-export type Stop = string | undefined;
+/** By exit code. */
+const OUTCOMES = ["passed", "could not run", "failed"] as const;
+
+type GateResult = CommandResult & { outcome: (typeof OUTCOMES)[number] | undefined };
+type OperatorAct = (request: Omit<OperatorRequest, "file">) => Promise<string>;
 
 /** One call of the gate `next`. It keeps nothing: where the ticket stands is read from the evidence. */
 export class TicketRun {
   readonly call: AdlcToolCall<ExtensionToolContext>;
   readonly ticket: Ticket;
   readonly context: CommandContext;
+  /** The model's word to the operator on what it changed. */
+  readonly summary: string;
   /** What has been done in this call. */
   readonly log: string[] = [];
   readonly #nested: NestedCalls;
 
-  constructor(call: AdlcToolCall<ExtensionToolContext>, ticket: Ticket) {
-    this.call = call;
+  constructor(call: AdlcToolCall<ExtensionToolContext>, ticket: Ticket, summary: string) {
+    // The review and the acceptance leave evidence of their own, which their events would only repeat.
+    this.call = { ...call, record: async (...event) => call.noteInSession(...event) };
+    this.summary = summary;
     this.ticket = ticket;
     this.#nested = new NestedCalls(call.ctx);
     this.context = toolContext(call, this.#nested, false);
@@ -45,11 +56,20 @@ export class TicketRun {
     return (await assessPhase(phase, { context, entries, ticket })).state === "passed";
   }
 
+  /** Whether any code in the ticket's scope differs from the base. */
+  async hasWork(): Promise<boolean> {
+    const { context, ticket } = this;
+    const isRail = globMatcher(ticket.rails ?? []);
+    const isInScope = ticket.scope?.length ? globMatcher(ticket.scope) : () => true;
+    const changes = await worktreeChanges(context, await reviewBase(context, undefined));
+    return changes.some(({ path }) => !path.startsWith(".adlc/") && isInScope(path) && !isRail(path));
+  }
+
   /** Runs a `pi-adlc` command on the ticket. It throws if Automode or the rails refuse what that reads or runs. */
   async gate(
     words: [string, ...string[]],
     { reads = [], input = "" }: { reads?: string[]; input?: string } = {},
-  ): Promise<CommandResult> {
+  ): Promise<GateResult> {
     const [name] = words;
     this.call.signal?.throwIfAborted();
     this.call.onProgress(name);
@@ -63,11 +83,11 @@ export class TicketRun {
     const result = "command" in parsed ? await runCommand(parsed, context) : parsed;
     if (this.#nested.refusal) throw new Error(`${name}: ${this.#nested.refusal}`);
     this.log.push(result.status === 0 ? `${name} passed` : `${name} did not pass:\n${result.text}`);
-    return result;
+    return { ...result, outcome: OUTCOMES[result.status] };
   }
 
   /** Puts one of the operator's acts to them. `what` completes "The operator has yet to …". */
-  async askOperator(what: string, file: string, act: (request: OperatorRequest) => Promise<string>): Promise<Stop> {
+  async askOperator(what: string, act: OperatorAct): Promise<Stop> {
     const { ctx, root, signal } = this.call;
     const subject = `${what} ${visibleLine(this.ticket.id, 80)}`;
     const reason = `The run stopped here, since this is your act. To go on: /adlc-run ${visibleLine(this.ticket.id, 80)}`;
@@ -84,8 +104,8 @@ export class TicketRun {
       agreed = ctx.hasUI && (await confirmUnchanged(ctx, turn, ...question));
       return agreed;
     };
-    this.log.push(await act({ ...this.call, file, context: operatorContext(root, root), confirm }));
-    if (agreed) return undefined;
+    this.log.push(await act({ ...this.call, context: operatorContext(root, root), confirm }));
+    if (agreed) return GO_ON;
     const isAbsent = !ctx.hasUI || dialogsOf(ctx).away.cause !== undefined;
     const absence = ctx.hasUI ? "away" : "nobody-to-ask";
     const source = isAbsent ? absence : "decline";

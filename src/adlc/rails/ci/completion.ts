@@ -1,16 +1,22 @@
 // What a branch must show when it completes a ticket.
+import * as z from "zod/mini";
 import type { Entry } from "../../evidence/entry.ts";
 import { manifestKey } from "../../evidence/key.ts";
 import { isBookkeeping } from "../../evidence/revision.ts";
+import { treeOf } from "../../git.ts";
 import { deliverableMatcher } from "../../tickets/deliverable.ts";
 import { globMatcher } from "../../tickets/glob.ts";
 import { isCompleted, quoteId, type Ticket } from "../../tickets/ticket.ts";
-import { isAsAccepted } from "./accepted-work.ts";
+import { isAsRecorded } from "./accepted-work.ts";
+import { isRecorded } from "./approvals.ts";
 import type { Branch } from "./branch.ts";
 import { pathsIn } from "./changes.ts";
-import { allOf, ticketsOf } from "./commit.ts";
+import { allOf, CONFIG, settingsOf, ticketsOf } from "./commit.ts";
 import type { Freeze } from "./freezes.ts";
 import { isVersionOf } from "./tickets.ts";
+
+/** What an acceptance says of the files that git did not track. Upstream's says nothing. */
+const Untracked = z.catch(z.record(z.string(), z.object({ mode: z.string(), id: z.string() })), {});
 
 export function ticketsCompletedBy({ fork, head }: Branch): Ticket[] {
   const done = new Set(ticketsOf(fork).flatMap((ticket) => (isCompleted(ticket) ? ticket.id : [])));
@@ -29,14 +35,44 @@ export async function completionProblems(branch: Branch, freezes: Freeze[]): Pro
   const isInScope = deliverableMatcher(completed);
   const strays = work.filter((path) => !isInScope(path)).map((path) => `${path} is outside the scope of ${names}`);
   // Of tickets that were built one after another, the last acceptance covers the whole branch.
-  const last = completed
-    .flatMap((ticket) => acceptancesOf(branch, ticket))
-    .filter((entry) => manifestKey() === undefined || branch.approvals.verify(entry))
-    .sort((one, other) => Date.parse(one.ts) - Date.parse(other.ts))
-    .at(-1);
-  if (!last || (await isAsAccepted(branch, String(last.revision)))) return strays;
-  return [...strays, `the branch was changed after the acceptance of ${names}: review and accept it again`];
+  const acceptances = completed.flatMap((ticket) => acceptancesOf(branch, ticket));
+  const last = latestOf(acceptances.filter((entry) => manifestKey() === undefined || branch.approvals.verify(entry)));
+  const accepted = completed.find(({ id }) => id === last?.ticket);
+  if (!last || !accepted) return strays;
+  return [...strays, ...(await acceptedWorkProblems(branch, accepted, last, isInScope))];
 }
+
+async function acceptedWorkProblems(
+  branch: Branch,
+  ticket: Ticket,
+  acceptance: Entry,
+  isInScope: (path: string) => unknown,
+): Promise<string[]> {
+  const untracked = Object.entries(Untracked.parse(acceptance.untracked));
+  const leftOut = new Map(untracked.filter(([path]) => !isInScope(path)));
+  const name = `ticket ${quoteId(ticket.id)}`;
+  if (!(await isAsRecorded(branch, acceptance, leftOut))) {
+    const tree = await treeOf(branch.checkout, branch.head.id);
+    const forgotten = untracked.filter(([path]) => isInScope(path) && !tree.has(path));
+    return [
+      ...forgotten.map(([path]) => `${path} was accepted, and is not committed`),
+      `the branch was changed after the acceptance of ${name}: ${wayThrough(ticket)}`,
+    ];
+  }
+
+  const hasTests = (ticket.testCommand ?? settingsOf(branch.head, CONFIG)?.testCommand) !== undefined;
+  const builds = branch.entries.filter((it) => it.type === "p4-build" && it.ticket === ticket.id && isRecorded(it));
+  if (!hasTests || builds.some(({ revision }) => revision === acceptance.revision)) return [];
+  // The tests may have been run again since the trunk was merged in.
+  const lastBuild = latestOf(builds);
+  if (lastBuild && (await isAsRecorded(branch, lastBuild, leftOut))) return [];
+  return [`the tests of ${name} were not seen to pass on the code that was accepted: ${wayThrough(ticket)}`];
+}
+
+const wayThrough = ({ id }: Ticket): string => `run /adlc-run ${id} in Pi`;
+
+const latestOf = (entries: Entry[]): Entry | undefined =>
+  entries.toSorted((one, other) => Date.parse(one.ts) - Date.parse(other.ts)).at(-1);
 
 const acceptancesOf = ({ entries }: Branch, ticket: Ticket): Entry[] =>
   entries.filter(
@@ -53,10 +89,13 @@ function acceptanceProblem(branch: Branch, ticket: Ticket, freezes: Freeze[]): s
   const name = `ticket ${quoteId(ticket.id)}`;
   const acceptances = acceptancesOf(branch, ticket);
   if (acceptances.length === 0) return `${name} was completed without being accepted`;
-  if (!earlier && !freezes.some((freeze) => freeze.ticket?.id === ticket.id)) {
-    return `${name} comes with this branch, and its rails were never frozen: see pi-adlc ticket freeze`;
+  const freeze = freezes.find((each) => each.ticket?.id === ticket.id)?.latest;
+  if (!earlier && !freeze) {
+    return `${name} comes with this branch, and its rails were never frozen: ${wayThrough(ticket)}`;
   }
-  if (acceptances.some((entry) => branch.approvals.verify(entry))) return undefined;
+  const sinceFreeze = acceptances.filter(({ ts }) => !freeze || Date.parse(ts) > Date.parse(freeze.ts));
+  if (sinceFreeze.length === 0) return `${name} was frozen only after its acceptance: ${wayThrough(ticket)}`;
+  if (sinceFreeze.some((entry) => branch.approvals.verify(entry))) return undefined;
   const lack = manifestKey() === undefined ? "needs its code owner's approval" : "is not signed with the key";
   return `the acceptance of ${name} is not verified: it ${lack}`;
 }
