@@ -88,11 +88,12 @@ test("what one command records and then resets away is recorded again", { timeou
   const commands = [
     `${record} cleaned && git clean -qfd`,
     `${record} reset && git add -A && git reset -q --hard && ${record} after`,
+    `${record} noted; echo '{"type":"p6-acceptance-packet"}' >> $(ls .git/adlc-receipts-*)`,
     `${record} kept && git add -A && git commit -qm Evidence`,
     `git switch -qc side && ${record} elsewhere && git add -A && git commit -qm Side && git switch -q -`,
   ];
   expect((await pi.turn(commands.map((command) => bash(command)))).filter(({ isError }) => isError)).toEqual([]);
-  expect(kindsIn(sandbox).sort()).toEqual(["after", "cleaned", "first", "kept", "reset"]);
+  expect(kindsIn(sandbox).sort()).toEqual(["after", "cleaned", "first", "kept", "noted", "reset"]);
   expect(operator(sandbox, ["gate-manifest", "verify"]).status).toBe(0);
 });
 

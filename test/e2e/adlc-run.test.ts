@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { approvalBy } from "../adlc/commands/project.ts";
+import { at } from "../adlc/handoff/support.ts";
 import { addTicket, gate, operator, outerResults, playReviewers, TICKET } from "../adlc/pi/project.ts";
 import { runLauncher } from "../support/launcher.ts";
 import { startPi } from "../support/pi.ts";
@@ -116,6 +117,26 @@ test("a branch's own ticket passes the backstop, and one command accepts it agai
   sandbox.git("branch", "-f", "main", "work");
   expect(await pi.command("/adlc-run T-1")).toContain("completed on the trunk");
   expect(await pi.command("/ticket")).toContain("No ticket is active");
+});
+
+test("with a handoff on the way, a run leaves at most 24 entries", { timeout: 200_000 }, async () => {
+  await using session = await openSession({ ...OPTIONS, extensions: ["adlc"], env: { ADLC_MANIFEST_KEY: "k" } });
+  const { sandbox, pi, model } = session;
+  answerAll(model);
+  pi.onDialog = () => ({ confirmed: true });
+  const change = edit("=> Math.min(n, high)");
+  await pi.turn([SPECIFY, gate("next"), at(60, change), { ...at(61), text: "Hand me off." }], "/adlc-run T-1");
+  model.steps.push(change, gate("next Clamped"));
+  const settled = pi.next(({ type }) => type === "agent_settled");
+  await pi.command("/adlc-handoff");
+  await settled;
+  expect(operator(sandbox, ["run", "p6", "--ticket", "T-1"]).status).toBe(0);
+  const { count, markdown } = JSON.parse(
+    operator(sandbox, ["gate-manifest", "attest", "--json"], { env: { ADLC_MANIFEST_KEY: "k" } }).text,
+  );
+  expect(count).toBeLessThanOrEqual(24);
+  expect(markdown).toMatch(/context-handoff-continue .* signed \|/);
+  expect(markdown).not.toContain("claimed");
 });
 
 test("turning Automode off leaves the operator's question open", { timeout: 200_000 }, async () => {

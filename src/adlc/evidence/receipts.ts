@@ -30,8 +30,7 @@ export function leaveReceipts(root: string, entries: readonly Entry[]): void {
 export async function recordLostEvidence(root: string): Promise<void> {
   const path = receiptsPath(root);
   if (!path || !existsSync(path)) return;
-  const receipts = [...linesOf(readChainFile(path))].flatMap(({ entry }) => entry ?? []);
-  rmSync(path, { force: true });
+  const receipts = takeReceipts(path);
   // A script can write receipts, so they get no more than its own append would: no signature, and no operator's act.
   if (manifestKey() !== undefined) return;
   const dir = adlcDirectory(root);
@@ -39,6 +38,14 @@ export async function recordLostEvidence(root: string): Promise<void> {
   for (const entry of receipts) {
     const isLost = !present.has(nameOf(entry)) && !(await isKeptByGit(root, entry));
     if (isLost && !needsOperator(entry)) await appendEvidence(dir, draftOf(entry));
+  }
+}
+
+function takeReceipts(path: string): Entry[] {
+  try {
+    return [...linesOf(readChainFile(path))].flatMap(({ entry }) => entry ?? []);
+  } finally {
+    rmSync(path, { recursive: true, force: true });
   }
 }
 
