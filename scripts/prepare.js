@@ -3,6 +3,7 @@ import { execSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { LIBRARIES } from "./libraries.js";
+import { isCompiled, keepAsPrebuild } from "./prebuild.js";
 
 const isInstalled = (name) => existsSync(`node_modules/${name}/package.json`);
 // Standard output is left to `npm pack`, which prints the tarball's name there.
@@ -37,3 +38,6 @@ if (missing.length > 0) installOnly(missing);
 await import("./bundle.js");
 // Nothing imports the clone that Pi makes, so it can do without types.
 if (isInstalled("typescript")) sh("node scripts/bundle-types.js");
+// npm packs a git dependency without build/, and npm 12 then runs no script that would compile it again.
+const isBeingPacked = Boolean(process.env.npm_package_resolved);
+if (isBeingPacked && !existsSync("prebuilds") && isCompiled(".")) keepAsPrebuild(".");

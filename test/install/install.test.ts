@@ -1,5 +1,14 @@
 // Every route in docs/install.md, outside the checkout. These use the npm registry.
-import { copyFileSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -8,7 +17,7 @@ import { runIn } from "../support/launcher.ts";
 import { PI } from "../support/pi.ts";
 import { createSandbox, repository, type Sandbox } from "../support/sandbox.ts";
 import { bash, serveModel } from "../support/scripted-model.ts";
-import { doMainJob, PROJECT_FILES, prompt, recoverFromHandoff } from "./main-job.ts";
+import { doMainJob, PROJECT_FILES, prompt, recoverFromHandoff, useRareLibraries } from "./main-job.ts";
 import { barePath, copySources, must, NPM_ENV, serveRepository } from "./support.ts";
 
 const PI_PACKAGE = "@earendil-works/pi-coding-agent";
@@ -17,20 +26,23 @@ const timeout = 600_000;
 const pi = [process.execPath, PI];
 const sources = createSandbox();
 const tarball = sources.path(`${manifest.name}-${manifest.version}.tgz`);
+/** npm 12 refuses git dependencies and runs no dependency's script, unless it is told to. */
+const npm12 = join(sources.root, "npm12/node_modules/npm/bin/npm-cli.js");
 const npmForm = `npm:pi-tether@file:${tarball}`;
 
 beforeAll(async () => {
   copySources(sources);
   await must(sources, ["npm", "pack"]);
+  await must(sources, ["npm", "install", "--prefix", join(sources.root, "npm12"), "npm@12"]);
 }, timeout);
 afterAll(() => sources[Symbol.dispose]());
 
 /** A project, and a model. The checkout's own programs are off the PATH, and without `compiler` nearly all are. */
-async function newUser({ compiler = false, root = undefined, node = process.execPath } = {}) {
+async function newUser({ compiler = false, root = undefined, node = process.execPath, npm = undefined } = {}) {
   const owned = new AsyncDisposableStack();
   const sandbox = owned.use(createSandbox({ files: PROJECT_FILES, root }));
   const system = process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules"));
-  sandbox.env.PATH = [barePath(join(sandbox.root, "bin"), node), ...(compiler ? system : [])].join(":");
+  sandbox.env.PATH = [barePath(join(sandbox.root, "bin"), node, npm), ...(compiler ? system : [])].join(":");
   return Object.assign(owned, { sandbox, model: owned.use(await serveModel(sandbox)) });
 }
 
@@ -39,6 +51,14 @@ async function npmInstall(sandbox: Sandbox, ...args: string[]) {
   const cwd = join(sandbox.write("../consumer/package.json", '{ "type": "module" }'), "..");
   const output = await must(sandbox, ["npm", "install", ...args], { cwd });
   return { cwd, output, installed: join(cwd, "node_modules/pi-tether") };
+}
+
+/** The tarball as a machine sees it that no prebuild fits. */
+async function packWithoutPrebuilds(sandbox: Sandbox) {
+  await must(sources, ["tar", "-xf", tarball, "-C", sandbox.root]);
+  rmSync(join(sandbox.root, "package/prebuilds"), { recursive: true });
+  await must(sources, ["tar", "-czf", "bare.tgz", "package"], { cwd: sandbox.root });
+  return join(sandbox.root, "bare.tgz");
 }
 
 async function expectLibraryWithTypes(sandbox: Sandbox, cwd: string) {
@@ -59,16 +79,24 @@ async function expectLibraryWithTypes(sandbox: Sandbox, cwd: string) {
   expect(await must(sandbox, ["node", file], { cwd })).toBe("tree hello\n GateVerificationError launch");
 }
 
+test("the tarball is small, and holds its licences but no source", async () => {
+  const files = (await must(sources, ["tar", "-tzf", tarball])).split("\n").map((path) => path.replace("package/", ""));
+  expect(files.length).toBeLessThan(160);
+  expect(files).toEqual(expect.arrayContaining(["LICENSE", "dist/NOTICES.txt"]));
+  expect(files.filter((path) => /^src\/.*\.ts$/.test(path))).toEqual([]);
+});
+
 describe("npm", { timeout }, () => {
-  test("the tarball needs no compiler and no script, and brings neither a Pi nor the bundler", async () => {
+  test("the tarball needs no compiler and no script, and brings neither a Pi nor what it bundles", async () => {
     await using user = await newUser();
     const { sandbox, model } = user;
     const { cwd, installed } = await npmInstall(sandbox, "--ignore-scripts", tarball);
     for (const name of ["tether-keeper", "tether-broker"]) {
       expect(statSync(join(installed, `prebuilds/linux-${process.arch}`, name)).mode & 0o111).toBe(0o111);
     }
-    for (const name of ["esbuild", "@earendil-works"])
-      expect(readdirSync(join(cwd, "node_modules"))).not.toContain(name);
+    const packages = readdirSync(join(cwd, "node_modules")).filter((name) => !name.startsWith("."));
+    expect(packages).toEqual(["node-addon-api", "node-gyp-build", "pi-tether"]);
+    await useRareLibraries(sandbox, installed);
     await expectLibraryWithTypes(sandbox, cwd);
     await doMainJob(sandbox, model, [...pi, "-e", installed]);
   });
@@ -99,19 +127,39 @@ describe("npm", { timeout }, () => {
     await doMainJob(sandbox, model, ["pi-automode"], options);
   });
 
-  test("from git, compiled on the spot", async () => {
-    await using user = await newUser({ compiler: true });
+  test("from git, compiled on the spot, though npm 12 blocks the install script", async () => {
+    await using user = await newUser({ compiler: true, npm: npm12 });
     const { sandbox, model } = user;
-    const { cwd, installed } = await npmInstall(sandbox, `git+file://${sources.workspace}`);
-    expect(existsSync(join(installed, "prebuilds"))).toBe(false);
+    const url = `git+file://${sources.workspace}`;
+    const { cwd, output, installed } = await npmInstall(sandbox, "--allow-git=root", url);
+    expect(output).toContain("install scripts blocked");
     await expectLibraryWithTypes(sandbox, cwd);
     await doMainJob(sandbox, model, [...pi, "-e", installed]);
+  });
+
+  test("where no prebuild fits and npm 12 blocks the script, the command that --check names compiles it", async () => {
+    await using user = await newUser({ compiler: true, npm: npm12 });
+    const { sandbox, model } = user;
+    const { cwd, installed } = await npmInstall(sandbox, await packWithoutPrebuilds(sandbox));
+    symlinkSync(PI, join(sandbox.root, "bin/pi"));
+    sandbox.env.PATH += `:${join(cwd, "node_modules/.bin")}`;
+    const [, remedy] = (await must(sandbox, ["pi-automode", "--check"])).match(/`(.*)` in pi-tether's folder/);
+    await must(sandbox, remedy.split(" "), { cwd: installed });
+    await doMainJob(sandbox, model, ["pi-automode"]);
   });
 
   test("globally from git, which npm cannot build, it fails and says what to do instead", async () => {
     await using user = await newUser();
     const { sandbox } = user;
-    const install = ["npm", "install", "-g", "--prefix", sandbox.root, `git+file://${sources.workspace}`];
+    const install = [
+      "npm",
+      "install",
+      "-g",
+      "--allow-git=all",
+      "--prefix",
+      sandbox.root,
+      `git+file://${sources.workspace}`,
+    ];
     const { exitCode, stderr } = await runIn(sandbox, install, { env: NPM_ENV });
     expect([exitCode, stderr]).toEqual([1, expect.stringContaining("In a clone, run `npm ci && npm pack`")]);
     expect(existsSync(join(sandbox.root, "bin/pi-automode"))).toBe(false);
@@ -120,10 +168,7 @@ describe("npm", { timeout }, () => {
   test("with no compiler and no prebuild it installs, on the portable back end, and says what is lost", async () => {
     await using user = await newUser();
     const { sandbox, model } = user;
-    await must(sources, ["tar", "-xf", tarball, "-C", sandbox.root]);
-    rmSync(join(sandbox.root, "package/prebuilds"), { recursive: true });
-    await must(sources, ["tar", "-czf", "bare.tgz", "package"], { cwd: sandbox.root });
-    const { cwd, output } = await npmInstall(sandbox, "--foreground-scripts", join(sandbox.root, "bare.tgz"));
+    const { cwd, output } = await npmInstall(sandbox, "--foreground-scripts", await packWithoutPrebuilds(sandbox));
     expect(output).toContain("the portable one will be used. It has no fence");
     sandbox.env.PATH += `:${join(cwd, "node_modules/.bin")}:${join(repository, "node_modules/.bin")}`;
     expect(await must(sandbox, ["pi-automode", "--check"])).toMatch(/Back end +portable.*Fence +none.*Install g\+\+/s);
@@ -137,7 +182,7 @@ describe("pi install", { timeout }, () => {
     ["a folder", sources.workspace],
     ["npm's form", npmForm],
   ])("from %s", async (_name, source) => {
-    await using user = await newUser();
+    await using user = await newUser({ npm: npm12 });
     const { sandbox, model } = user;
     await must(sandbox, [...pi, "install", source], { env: { PI_OFFLINE: undefined } });
     await doMainJob(sandbox, model, pi);
@@ -145,7 +190,7 @@ describe("pi install", { timeout }, () => {
   });
 
   test("from git, with no devDependencies", async () => {
-    await using user = await newUser({ compiler: true });
+    await using user = await newUser({ compiler: true, npm: npm12 });
     const { sandbox, model } = user;
     await using server = await serveRepository(sources.path(".git"));
     await must(sandbox, [...pi, "install", server.url], { env: { PI_OFFLINE: undefined } });

@@ -1,4 +1,5 @@
 // What any install has to do: fence, stop and put back what a script does, and refuse harm.
+import { join } from "node:path";
 import type { Options } from "execa";
 import { expect } from "vitest";
 import { census } from "../../src/supervisor/census.ts";
@@ -47,4 +48,24 @@ export async function recoverFromHandoff(sandbox: Sandbox, model: ScriptedModel,
   const [command] = refusal.match(/^ +\S.* handoff bypass .*/m);
   await must(sandbox, ["sh", "-c", command], { ...options, cwd: sandbox.root });
   expect((await prompt(sandbox, model, [...pi, "--continue"], [full], options)).at(-1)).toContain("made");
+}
+
+/** One use of each library that has a file of its own in dist. */
+export async function useRareLibraries(sandbox: Sandbox, installed: string) {
+  const adlc = ["node", join(installed, "bin/pi-adlc.js")];
+  const spec = sandbox.write("../spec.md", "## Acceptance criteria\n\n- It adds: `npm test`\n");
+  expect(await must(sandbox, [...adlc, "spec-lint", spec])).toContain("1 of 1 criteria");
+
+  sandbox.write("src/add.cjs", "module.exports = (a, b) => a + b;\n");
+  const check = `node -e 'process.exit(require("./src/add.cjs")(2, 3) === 5 ? 0 : 1)'`;
+  expect(await must(sandbox, [...adlc, "hollow-test", "--target", "src/add.cjs", "--test-cmd", check])).toMatch(
+    /mutant/,
+  );
+
+  const search = [
+    "node",
+    "-p",
+    `require("module").createRequire(process.argv[1])("#re2js").RE2JS.compile("a+").test("baa")`,
+  ];
+  expect(await must(sandbox, [...search, join(installed, "dist/extensions.cjs")])).toBe("true");
 }

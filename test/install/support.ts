@@ -49,12 +49,15 @@ export function copySources(sandbox: Sandbox) {
   execFileSync("sh", ["-c", copy, join(repository, "node_modules")], { cwd: sandbox.workspace });
 }
 
+const onPath = (name: string) => commandsOnPath(name, process.env.PATH).next().value;
+
 /** A PATH with what Pi, npm and git need, and no compiler, make, Python or Pi. */
-export function barePath(folder: string, node = process.execPath) {
+export function barePath(folder: string, node = process.execPath, npm?: string) {
   mkdirSync(folder);
   symlinkSync(node, join(folder, "node"));
-  for (const name of ["npm", "sh", "bash", "env", "git", "mkdir", "sleep", "sed", "basename", "uname"]) {
-    symlinkSync(commandsOnPath(name, process.env.PATH).next().value, join(folder, name));
+  symlinkSync(npm ?? onPath("npm"), join(folder, "npm"));
+  for (const name of ["sh", "bash", "env", "git", "mkdir", "sleep", "sed", "basename", "uname"]) {
+    symlinkSync(onPath(name), join(folder, name));
   }
   return folder;
 }

@@ -122,7 +122,8 @@ function* networkLacks({ fence, network }: Findings): Generator<Lack> {
 function nativeRemedy(reason: string): string {
   if (reason.includes("PI_TETHER_BACKEND")) return "Unset PI_TETHER_BACKEND.";
   if (reason.includes("keeper")) return "Make the keeper executable (chmod +x), on a file system not mounted noexec.";
-  if (reason.includes("addon")) return "Install g++, make and python3, then run `npm rebuild` in pi-tether's folder.";
+  if (reason.includes("addon"))
+    return "Install g++, make and python3, then run `npm run install` in pi-tether's folder.";
   return "Run Pi on Linux, with Node.";
 }
 
