@@ -20,6 +20,8 @@ jobs:
       - uses: actions/setup-node@v7
         with:
           node-version: 24
+      # For the programs that .ci/run takes from conda-forge.
+      - uses: mamba-org/setup-micromamba@v3
       # As root, since it installs packages and some tests change user or make namespaces.
       - run: sudo chown -R root . && sudo -H env "PATH=$PATH" .ci/run
 
