@@ -25,7 +25,9 @@ const crossTargets = (zig) =>
   Object.entries({ x64: "x86_64", arm64: "aarch64" }).flatMap(([arch, cpu]) =>
     Object.entries({ glibc: `gnu.${GLIBC_FLOOR}`, musl: "musl" }).map(([libc, abi]) => {
       const compiler = `${zig} c++ -target ${cpu}-linux-${abi}`;
-      return { arch, libc, env: { CXX: compiler, LINK: `${compiler} ${resolve("scripts/no-demangler.cc")}` } };
+      // Unless it is told otherwise, Zig links in a sanitizer's runtime.
+      const linker = `${compiler} -fno-sanitize=undefined ${resolve("scripts/no-demangler.cc")}`;
+      return { arch, libc, env: { CXX: compiler, LINK: linker } };
     }),
   );
 
