@@ -1,12 +1,14 @@
 // What the agent made is its own to discard. Lost files are dealt with in lost-work.ts.
 import { resolveExisting } from "../common/files.ts";
 import { parseGit } from "../shell/git-arguments.ts";
+import { isKnown } from "../shell/holes.ts";
 import { nameOf } from "../shell/paths.ts";
+import { stashPlaceOf } from "../shell/stash-place.ts";
 import { isAmong } from "../shell/tables.ts";
 import type { Invocation } from "../shell/types.ts";
 import type { CommandCheck, CommandFinding } from "./command-check.ts";
 import { harmsOnlyOwnServer } from "./own-servers.ts";
-import { inWorkspace } from "./paths.ts";
+import { inWorkspace, isScratch } from "./paths.ts";
 import { checkProgram } from "./programs/check-program.ts";
 import { DESTRUCTIVE_SQL } from "./programs/databases.ts";
 import { sendsElsewhere } from "./secret-flows.ts";
@@ -27,7 +29,7 @@ async function isAboutOwnWork({ finding, by, secretFile }: CommandFinding, check
     const sends = reading.invocations.some((invocation) => sendsElsewhere(invocation, reading));
     return !sends && isOwnSecretFile(secretFile, context);
   }
-  if (finding.harm === "discard-work") return deletesOwnBranches(by, check);
+  if (finding.harm === "discard-work") return (await deletesOwnBranches(by, check)) || dropsOwnStash(by, check);
   if (!isAmong(finding.harm, "destroy-service daemon")) return false;
   return usesOwnContainer(by, check) || harmsOnlyOwnServer(by, context);
 }
@@ -38,8 +40,9 @@ export async function isOwnSecretFile(
   { ownWork, masksSecrets, places }: PolicyContext,
 ): Promise<boolean> {
   const file = resolveExisting(path);
-  if (!ownWork || !masksSecrets || !inWorkspace(file, places) || isSecretPlace(file, places)) return false;
-  return (await ownWork.madeAmong([file])).has(file);
+  if (!ownWork || !masksSecrets || isSecretPlace(file, places)) return false;
+  if (isScratch(file, places) && ownWork.wroteSecretFile(file)) return true;
+  return inWorkspace(file, places) && (await ownWork.madeAmong([file])).has(file);
 }
 
 async function deletesOwnBranches(by: Invocation, { reading, context }: CommandCheck): Promise<boolean> {
@@ -57,7 +60,33 @@ async function deletesOwnBranches(by: Invocation, { reading, context }: CommandC
 
 function mayMoveBranch({ program, argv, unread, mutates }: Invocation): boolean {
   if (program !== "git") return unread;
-  return mutates && !isAmong(parseGit(argv).subcommand, "checkout switch branch fetch");
+  return mutates && !isAmong(parseGit(argv).subcommand, "checkout switch branch fetch worktree");
+}
+
+async function dropsOwnStash(by: Invocation, { reading, context: { ownWork } }: CommandCheck): Promise<boolean> {
+  if (by.program !== "git" || !ownWork || !isKnown(by.cwd)) return false;
+  const { global, subcommand, args } = parseGit(by.argv);
+  if (subcommand !== "stash" || global.has("--git-dir") || by.env.has("GIT_DIR")) return false;
+  const { invocations, hasLoop } = reading;
+  const mayRepeat = hasLoop || by.parent !== undefined;
+  const others = invocations.slice(0, mayRepeat ? undefined : invocations.indexOf(by)).filter((other) => other !== by);
+  if (others.some(mayAddToStash)) return false;
+  // Once an entry has gone, the next one has its place.
+  const mayShift = mayRepeat || others.some((other) => isAmong(stashVerbOf(other), "drop pop branch"));
+  const [verb, entry] = args.operands;
+  return ownWork.ownsStash(verb === "drop" && !mayShift ? stashPlaceOf(entry) : undefined, by.cwd);
+}
+
+function stashVerbOf({ program, argv }: Invocation): string | undefined {
+  const git = program === "git" ? parseGit(argv) : undefined;
+  return git?.subcommand === "stash" ? git.args.operands[0] : undefined;
+}
+
+function mayAddToStash(invocation: Invocation): boolean {
+  const { program, argv, unread, mutates } = invocation;
+  if (program !== "git") return unread;
+  if (!mutates || isAmong(stashVerbOf(invocation), "apply drop pop branch clear")) return false;
+  return !isAmong(parseGit(argv).subcommand, "add branch checkout commit fetch reset restore switch");
 }
 
 function usesOwnContainer(by: Invocation, check: CommandCheck): boolean {

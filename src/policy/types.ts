@@ -130,6 +130,10 @@ export interface OwnWork {
   madeFolder(folder: string): Promise<boolean>;
   /** Whether deleting all these branches, given by their full names, would lose only its own commits. */
   ownsBranches(names: readonly string[], folder: string): Promise<boolean>;
+  /** Whether the stash entry at a place holds only its changes. The newest has the place 0, and no place means all. */
+  ownsStash(place: number | undefined, folder: string): Promise<boolean>;
+  /** Whether it wrote a file with a secret's name, by a call that named the file and needed no approval. */
+  wroteSecretFile(file: string): boolean;
 }
 
 export interface PolicyContext {

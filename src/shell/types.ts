@@ -144,6 +144,8 @@ export interface Reading {
   executions: Execution[];
   unknowns: Unknown[];
   holes: Hole[];
+  /** An invocation may run more often than it is listed. */
+  hasLoop?: boolean;
 }
 
 export interface ReadOptions {

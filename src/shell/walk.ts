@@ -144,6 +144,7 @@ function walkIf(context: WalkContext, start: Scope, node: If): WalkResult {
 
 /** A second pass sees what the first one changed. */
 function repeat(context: WalkContext, scope: Scope, body: (scope: Scope) => WalkResult): WalkResult {
+  context.reader.reading.hasLoop = true;
   const once = anyOf(context, [{ scope, output: SILENCE }, body(scope)]);
   const same = once.scope.cwd === scope.cwd && once.scope.variables === scope.variables;
   return same ? once : anyOf(context, [once, body(once.scope)]);
@@ -155,6 +156,7 @@ function walkFor(context: WalkContext, start: Scope, { name, wordlist, body }: F
   const { reader } = context;
   const items = wordlist?.flatMap((word) => expandWord(context, start, word)) ?? lookUp(reader, start, "@");
   const spelledOut = items.length > 0 && items.length <= MOST_TURNS;
+  if (!spelledOut) reader.reading.hasLoop = true;
   const turns = spelledOut ? items : [anyItem(context, items, `$${name.value}`)];
   let scope = start;
   const outputs = turns.map((item) => {

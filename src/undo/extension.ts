@@ -170,7 +170,9 @@ async function watch(undo: Undo, call: ToolCall, onPoint?: (point: Point) => voi
     const ownWork = undo.attach(ownWorkRecordOf(ctx));
     setOwnWork(ctx, ownWork);
     const noteOwnWork = undo.root === undefined ? undefined : await ownWork.watch(undo.root, call, saved.mark);
+    const noteElsewhere = undo.isOtherFolder ? undefined : ownWork.watchElsewhere(call);
     const findLosses = async (): Promise<string[]> => {
+      noteElsewhere?.();
       // What cannot be compared is not the agent's, and `finish` tells of the failure.
       await noteOwnWork?.().catch(() => {});
       return undo.finish(saved, hasJobs(ctx));

@@ -1,14 +1,9 @@
 import { GitState, type Values } from "../../git/state.ts";
-import { ABSENT } from "./files.ts";
+import { type AreOwnEdits, editsOfCommits } from "./edits.ts";
 
 const BRANCH = "refs/heads/";
-/** A line of `git log --raw`: the old id, the new id and the path. */
-const RAW_CHANGE = /^:\d+ \d+ (\w+) (\w+) \w+\t(.*)$/;
 /** A call that makes more has fetched or rewritten them. */
 const MOST_COMMITS = 100;
-
-/** Whether it was the agent that took a path of a commit from one version to another. */
-export type IsOwnChange = (path: string, from: string, to: string) => boolean;
 
 /** The branches that the agent made, and the commits that hold nothing but its own changes. */
 export class OwnBranches {
@@ -17,8 +12,7 @@ export class OwnBranches {
   readonly #commits = new Set<string>();
 
   /** After a call, with the refs as they were before it. */
-  async note(gitDir: string, before: Values, startedAt: number, isOwnChange: IsOwnChange): Promise<void> {
-    const git = new GitState(gitDir);
+  async note(git: GitState, before: Values, startedAt: number, areOwn: AreOwnEdits): Promise<void> {
     const after = await git.values("ref");
     const moved = [...after].filter(([name, tip]) => name.startsWith(BRANCH) && before.get(name) !== tip);
     // A renamed branch is as much the user's as it was.
@@ -31,23 +25,10 @@ export class OwnBranches {
 
     const known = new Set([...before.values()].filter((id) => /^\w+$/.test(id)));
     const newTips = moved.map(([, tip]) => tip).filter((tip) => !known.has(tip));
-    if (newTips.length > 0)
-      await this.#noteCommits(git, [...newTips, ...[...known].map((id) => `^${id}`)], startedAt, isOwnChange);
-  }
-
-  async #noteCommits(git: GitState, range: string[], startedAt: number, isOwnChange: IsOwnChange): Promise<void> {
-    const limits = [`--max-age=${Math.floor(startedAt / 1000)}`, `--max-count=${MOST_COMMITS}`];
-    const format = ["--raw", "--root", "--cc", "--no-abbrev", "--no-renames", "--format=commit %H"];
-    const log = (await git.line(["log", ...format, ...limits, "--stdin"], range)) ?? "";
-    const versionOf = (id = "") => (/^0+$/.test(id) ? ABSENT : id);
-    for (const [id = "", ...lines] of log
-      .split(/^commit /m)
-      .slice(1)
-      .map((text) => text.split("\n"))) {
-      const changes = lines.filter((line) => line.startsWith(":")).map((line) => RAW_CHANGE.exec(line) ?? []);
-      const isOwn = changes.every(([, old, made, path = ""]) => isOwnChange(path, versionOf(old), versionOf(made)));
-      if (isOwn) this.#commits.add(id);
-    }
+    if (newTips.length === 0) return;
+    const flags = ["--cc", `--max-age=${Math.floor(startedAt / 1000)}`, `--max-count=${MOST_COMMITS}`];
+    const commits = await editsOfCommits(git, flags, [...newTips, ...[...known].map((id) => `^${id}`)]);
+    for (const [id, edits] of commits) if (await areOwn(edits)) this.#commits.add(id);
   }
 
   /** Whether deleting all these branches, given by their full names, loses only what the agent made. */
@@ -57,7 +38,16 @@ export class OwnBranches {
     const refs = await git.values("ref");
     if (!names.every((name) => refs.get(name) === this.#tips.get(name))) return false;
     const others = [...refs.keys()].filter((name) => !names.includes(name)).map((name) => `^${name}`);
-    const lost = await git.line(["rev-list", "--stdin"], [...names, ...others]);
+    return this.#listsOnlyOwn(git, ["--stdin"], [...names, ...others]);
+  }
+
+  /** Whether the commits that only a worktree's detached HEAD holds, if there are any, are the agent's. */
+  ownsHead(gitDir: string): Promise<boolean> {
+    return this.#listsOnlyOwn(new GitState(gitDir), ["HEAD", "--not", "--branches", "--tags", "--remotes", "--"]);
+  }
+
+  async #listsOnlyOwn(git: GitState, args: string[], revisions?: string[]): Promise<boolean> {
+    const lost = await git.line(["rev-list", ...args], revisions);
     return lost?.split("\n").every((id) => id === "" || this.#commits.has(id)) ?? false;
   }
 }

@@ -19,17 +19,17 @@ export class FileHistories {
   /** Uncommitted content that the agent came upon. It stays the user's wherever it turns up again. */
   readonly #usersContent = new Set<string>();
 
-  /** `isByAgent` says whether the call accounts for a change. */
-  note(changes: readonly Change[], isByAgent: (change: Change) => boolean): void {
+  /** `isByAgent` says whether the call accounts for a change. Returns whether a version that it made may hold the user's work. */
+  note(changes: readonly Change[], isByAgent: (change: Change) => boolean): (version: string) => boolean {
     const toUsersWork = changes.filter((change) => this.#replacesUsersWork(change));
     for (const { before } of toUsersWork) if (before?.size) this.#usersContent.add(versionOf(before));
     // What was removed may have been moved and then edited, and so be in any file that the call wrote.
     const mayHaveMoved = toUsersWork.some(({ before, after }) => !after && !before?.ignored);
+    const mayBeUsers = (version: string) => version !== ABSENT && (mayHaveMoved || this.#usersContent.has(version));
 
     for (const change of changes) {
       const { path, before, after } = change;
-      const mayBeUsers = after !== undefined && (mayHaveMoved || this.#usersContent.has(versionOf(after)));
-      if (mayBeUsers || !isByAgent(change)) {
+      if (mayBeUsers(versionOf(after)) || !isByAgent(change)) {
         this.#histories.delete(path);
         continue;
       }
@@ -37,6 +37,12 @@ export class FileHistories {
       versions.push(versionOf(after));
       this.#histories.set(path, { versions, last: after });
     }
+    return mayBeUsers;
+  }
+
+  /** The versions from which only the agent's changes lead to this one, and this one. */
+  versionsUpTo(path: string, entry: Entry | undefined): string[] {
+    return [...(this.#unbroken(path, entry) ?? [versionOf(entry)])];
   }
 
   /** Whether only the agent's changes lie between each of these versions and what is there now. */

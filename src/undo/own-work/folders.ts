@@ -1,20 +1,23 @@
 import { isWithin } from "../../common/files.ts";
+import { findRepository, type Repository } from "../../git/repository.ts";
 import type { ToolCall } from "../../host/tool-call.ts";
 import type { OwnWork } from "../../policy/types.ts";
 import type { Mark, Tracker } from "../../snapshot/tracker.ts";
-import type { OwnBranches } from "./branches.ts";
+import { OwnInRepository } from "./git-call.ts";
 import { OwnWorkRecord } from "./record.ts";
+import { OwnSecretFiles } from "./secret-files.ts";
 
 /** What the agent has made in one Pi session, with a record for each folder of the workspace. */
 export class OwnWorkInFolders implements OwnWork {
   /** By the tracker's root. Any of them can answer for what lies in no folder. */
   readonly #records = new Map<string, OwnWorkRecord>();
   /** By the git directory that a repository's worktrees share. */
-  readonly #branches = new Map<string, OwnBranches>();
+  readonly #repositories = new Map<string, OwnInRepository>();
+  readonly #secretFiles = new OwnSecretFiles();
 
   /** The records outlast /reload and a tracker does not, so Undo hands its own in before each call. */
   follow(tracker: Tracker): void {
-    const record = this.#records.get(tracker.root) ?? new OwnWorkRecord(this.#branches);
+    const record = this.#records.get(tracker.root) ?? new OwnWorkRecord((repository) => this.#ownIn(repository));
     record.tracker = tracker;
     this.#records.set(tracker.root, record);
   }
@@ -30,6 +33,16 @@ export class OwnWorkInFolders implements OwnWork {
     const sources = call.reading?.effects.filter(({ action }) => action === "move") ?? [];
     const movesIn = sources.some(({ path }) => (this.#rootOf(path.text) ?? root) !== root);
     return movesIn ? undefined : this.#records.get(root)?.watch(call, mark);
+  }
+
+  /** The same for what a call makes where no tracker looks. */
+  watchElsewhere(call: ToolCall): () => void {
+    const noteSecretFiles = this.#secretFiles.watch(call);
+    return () => noteSecretFiles?.();
+  }
+
+  wroteSecretFile(file: string): boolean {
+    return this.#secretFiles.has(file);
   }
 
   async madeAmong(files: readonly string[]): Promise<Set<string>> {
@@ -50,7 +63,19 @@ export class OwnWorkInFolders implements OwnWork {
   }
 
   async ownsBranches(names: readonly string[], folder: string): Promise<boolean> {
-    return (await this.#askEach((record) => record.ownsBranches(names, folder))).includes(true);
+    const repository = findRepository(folder);
+    return repository !== undefined && this.#ownIn(repository).branches.areOwn(repository.gitDir, names);
+  }
+
+  async ownsStash(place: number | undefined, folder: string): Promise<boolean> {
+    const repository = findRepository(folder);
+    return repository !== undefined && this.#ownIn(repository).stashes.areOwn(repository.gitDir, place);
+  }
+
+  #ownIn({ commonDir }: Repository): OwnInRepository {
+    const own = this.#repositories.get(commonDir) ?? new OwnInRepository();
+    this.#repositories.set(commonDir, own);
+    return own;
   }
 
   #askEach<Answer>(ask: (record: OwnWorkRecord) => Promise<Answer>): Promise<Answer[]> {

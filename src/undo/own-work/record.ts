@@ -3,25 +3,25 @@ import { isWithin } from "../../common/files.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { GitState } from "../../git/state.ts";
 import type { ToolCall } from "../../host/tool-call.ts";
-import type { OwnWork } from "../../policy/types.ts";
 import { groupByDataDirectory } from "../../snapshot/data-directories.ts";
 import { type Entry, namesIn, statsOf } from "../../snapshot/entry.ts";
 import { isGitPath } from "../../snapshot/git-files.ts";
 import type { Mark, Tracker } from "../../snapshot/tracker.ts";
 import { attributionOf, CLOCK_TICK_MS } from "./attribution.ts";
-import { type IsOwnChange, OwnBranches } from "./branches.ts";
 import { ABSENT, FileHistories } from "./files.ts";
+import { changesStash, GitCall, type OwnInRepository } from "./git-call.ts";
+import { stashCommandsIn } from "./stashes.ts";
 
 /** What the agent has made in one folder, by what the tracker saw during each of its calls. */
-export class OwnWorkRecord implements OwnWork {
+export class OwnWorkRecord {
   readonly #files = new FileHistories();
-  readonly #branches: Map<string, OwnBranches>;
+  readonly #ownIn: (repository: Repository) => OwnInRepository;
   /** When each command that could write ran. Outside the tracked tree, this is all that is seen of it. */
   readonly #commandTimes: { from: number; to: number }[] = [];
   tracker: Tracker | undefined;
 
-  constructor(branches: Map<string, OwnBranches>) {
-    this.#branches = branches;
+  constructor(ownIn: (repository: Repository) => OwnInRepository) {
+    this.#ownIn = ownIn;
   }
 
   /** Call it as a call starts, and what it resolves to as the call ends. */
@@ -29,25 +29,18 @@ export class OwnWorkRecord implements OwnWork {
     const { tracker } = this;
     if (!tracker || !decision?.canWrite) return undefined;
     const { root } = tracker;
-    const runsGit = reading?.gitRuns.some(({ by, activities }) => by.mutates && activities.includes("refs"));
-    const repository = runsGit ? findRepository(root) : undefined;
-    const git = repository && new GitState(repository.gitDir);
-    const refs = git && (await git.canRead("ref")) ? await git.values("ref") : undefined;
+    const gitCall = await GitCall.begin(reading, root);
     const startedAt = Date.now();
     return async () => {
       if (reading) this.#commandTimes.push({ from: startedAt - CLOCK_TICK_MS, to: Date.now() });
       const changes = await tracker.changesSince(mark, { withIgnored: true });
-      const isByAgent = attributionOf({ reading, decision, startedAt, root, changes }, this.#files);
+      const call = { reading, decision, startedAt, root, changes };
+      if (gitCall) return gitCall.end(call, tracker, this.#files, this.#ownIn(gitCall.repository));
+      const usesUnknownStash = changesStash(changes) || stashCommandsIn(reading).length > 0;
       this.#files.note(
         changes.filter(({ path }) => !isGitPath(path)),
-        isByAgent,
+        usesUnknownStash ? (change) => this.#files.returnsToEarlier(change) : attributionOf(call, this.#files),
       );
-      if (!repository || !refs) return;
-      // A commit's paths start at its own worktree, which may lie inside this one.
-      const worktrees = new Set(reading?.gitRuns.flatMap(({ by }) => findRepository(by.cwd)?.root ?? [])).add(root);
-      const isOwnChange: IsOwnChange = (path, from, to) =>
-        worktrees.values().some((top) => this.#files.went(relative(root, `${top}/${path}`), from, to));
-      await this.#branchesOf(repository).note(repository.gitDir, refs, startedAt, isOwnChange);
     };
   }
 
@@ -91,19 +84,6 @@ export class OwnWorkRecord implements OwnWork {
     if (!tracker || !isWithin(tracker.root, folder)) return true;
     const path = relative(tracker.root, folder);
     return this.#files.leadsFrom([ABSENT], path, tracker.entryAt(path));
-  }
-
-  async ownsBranches(names: readonly string[], folder: string): Promise<boolean> {
-    const { tracker } = this;
-    const repository = tracker && findRepository(tracker.root);
-    if (!repository || findRepository(folder)?.commonDir !== repository.commonDir) return false;
-    return this.#branchesOf(repository).areOwn(repository.gitDir, names);
-  }
-
-  #branchesOf({ commonDir }: Repository): OwnBranches {
-    const branches = this.#branches.get(commonDir) ?? new OwnBranches();
-    this.#branches.set(commonDir, branches);
-    return branches;
   }
 
   /** Those that the agent has changed, and whose present content undo could bring back. */

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { type GateSession, openGate } from "../../support/automode.ts";
 import { needs } from "../../support/needs.ts";
 import { RELOAD_EXTENSION } from "../../support/pi.ts";
+import { createSandbox } from "../../support/sandbox.ts";
 import { call } from "../../support/scripted-model.ts";
 import { until } from "../../support/until.ts";
 
@@ -81,6 +82,53 @@ describe("files", needs("Landlock"), () => {
     expect([await asks(gate, "git restore src/a.js"), await asks(gate, "git restore src/b.js")]).toEqual([false, true]);
   });
 
+  test("an edit in the same call as a stash is its own, unless the user's work is in the file", async () => {
+    await using gate = await open({ files: { ...files, "src/c.js": "c\n", "src/d.js": "d\n" } });
+    const { sandbox } = gate;
+    sandbox.write("src/d.js", "the user's\n");
+    sandbox.git("stash");
+    sandbox.write("src/b.js", "the user's\n");
+    await gate.sh("echo more | tee -a src/a.js src/b.js && git stash && git log -1 && git stash pop");
+    await gate.sh("git stash");
+    await gate.sh("git stash pop");
+    expect(await asks(gate, "git restore src/a.js")).toBe(false);
+    await gate.sh("git stash apply && echo more | tee -a src/c.js src/d.js");
+    expect(sandbox.read("src/d.js")).toBe("the user's\nmore\n");
+    const wanted = { "src/c.js": false, "src/b.js": true, "src/d.js": true };
+    for (const [file, isAsked] of Object.entries(wanted))
+      expect(await asks(gate, `git restore ${file}`), file).toBe(isAsked);
+  });
+
+  test("what the user saves during a long call that switches branches is the user's", async () => {
+    await using gate = await open({ prepare: ({ git }) => git("branch", "other") });
+    const running = gate.sh("git switch other && touch started && until [ -e go ]; do sleep 0.1; done; sleep 1");
+    await until(() => existsSync(gate.sandbox.path("started")));
+    gate.sandbox.write("src/a.js", "the user's\n");
+    gate.sandbox.write("go", "");
+    await running;
+    expect(await asks(gate, "git restore src/a.js")).toBe(true);
+  });
+
+  test("a .env that it wrote in a temporary folder may be read", async () => {
+    using temporary = createSandbox({
+      root: mkdtempSync("/tmp/own-work-"),
+      git: false,
+      files: { "users/.env": "A=1" },
+    });
+    await using gate = await open();
+    const at = (name: string) => temporary.path(`${name}/.env`);
+    await write(gate, at("tool"), "FLAG=1\n");
+    await gate.sh(`cd ${temporary.workspace}; mkdir shell edited copied; echo FLAG=2 | tee shell/.env edited/.env`);
+    await gate.sh(`echo MORE=1 | tee -a ${at("shell")} ${at("users")}`);
+    temporary.write(at("edited"), "FLAG=3\n");
+    expect(await asks(gate, `cp ${at("users")} ${at("copied")}`, "Allow once")).toBe(true);
+
+    const wanted = { tool: false, shell: false, users: true, edited: true, copied: true };
+    for (const [name, isAsked] of Object.entries(wanted))
+      expect(await asks(gate, `cat ${at(name)}`), name).toBe(isAsked);
+    expect((await gate.pi.run(call("read", { path: at("tool") }))).text).toContain("FLAG=1");
+  });
+
   test("a data directory that it made is its own, whatever the server has written since", async () => {
     await using gate = await open({ files: { ...files, ".gitignore": "ignored\n" } });
     const { sandbox } = gate;
@@ -157,6 +205,65 @@ test(
     expect(sandbox.git("branch", "--list", "mine")).toBe("");
   },
 );
+
+test("a branch that was edited, committed and left in one call is the agent's too", needs("Landlock"), async () => {
+  await using gate = await open();
+  const { sandbox } = gate;
+  const commitOn = (branch: string, edit: string) =>
+    gate.sh(`git switch -c ${branch} && ${edit} && git add -A && git commit -qm work && git switch main`);
+  await commitOn("mine", "echo 1 >> src/a.js && git commit -qam first && echo 2 | tee -a src/a.js new.js");
+  sandbox.write("src/a.js", "the user's\n");
+  await commitOn("edited", "echo more >> src/a.js");
+  sandbox.write("src/a.js", "the user's, staged\n");
+  sandbox.git("add", "src/a.js");
+  sandbox.write("src/a.js", "a\n");
+  await commitOn("staged", "git commit -qm first && echo more >> src/a.js");
+  sandbox.write("src/a.js", "the user's, stashed\n");
+  sandbox.git("stash");
+  await commitOn("stashed", "git stash pop && echo more >> src/a.js");
+  sandbox.write("notes.md", "notes\n");
+  await commitOn(
+    "taken",
+    'cat notes.md >> src/a.js && python3 -c \'import os; getattr(os, "rem" + "ove")("notes.md")\'',
+  );
+
+  const wanted = { mine: false, edited: true, staged: true, stashed: true, taken: true };
+  for (const [branch, isAsked] of Object.entries(wanted)) {
+    expect(sandbox.git("log", "-1", "--format=%s", branch), branch).toBe("work\n");
+    expect(await asks(gate, `git branch -D ${branch}`), branch).toBe(isAsked);
+  }
+});
+
+test("a stash of nothing but the agent's changes may be dropped", needs("Landlock"), async () => {
+  await using gate = await open();
+  const { sandbox } = gate;
+  const stashes = () => sandbox.git("stash", "list", "--format=%s").match(/\w+$/gm);
+  sandbox.write("src/b.js", "the user's\n");
+  await gate.sh("echo more >> src/a.js && git stash -m mixed");
+  sandbox.write("notes.md", "notes");
+  await gate.sh("git stash -u -m untracked");
+  await write(gate, "src/a.js", "mine\n");
+  await write(gate, "new.js", "mine\n");
+  await gate.sh("git stash -u -m first");
+  await gate.sh("echo again >> src/a.js && git stash -m second");
+  await gate.sh("echo and again >> src/a.js && git stash -m third");
+  await gate.sh("git stash pop");
+
+  const reachesUsers = [
+    "git stash clear",
+    "git stash drop 2",
+    "git stash drop 'stash@{3}'",
+    "git stash drop; git stash drop; git stash drop",
+    "git stash pop; git stash drop 1",
+    "while git stash drop; do :; done",
+    "seq 3 | xargs -I{} git stash drop",
+  ];
+  for (const command of reachesUsers) expect(await asks(gate, command), command).toBe(true);
+  for (const command of ["git restore src/a.js", "git stash drop 'stash@{1}'", "git stash drop -q"]) {
+    expect(await asks(gate, command), command).toBe(false);
+  }
+  expect([stashes(), await asks(gate, "git stash drop")]).toEqual([["untracked", "mixed"], true]);
+});
 
 test(
   "the agent's server may be stopped, and emptied if its data is the agent's",

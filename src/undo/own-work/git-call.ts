@@ -1,0 +1,121 @@
+// A call in which git moves refs or uses the stash. What it makes there is the agent's if it holds only the agent's edits.
+import { join, relative } from "node:path";
+import { findRepository, type Repository } from "../../git/repository.ts";
+import { GitState, type Values } from "../../git/state.ts";
+import { realPathOf } from "../../policy/paths.ts";
+import { covers } from "../../shell/glob.ts";
+import { isKnown } from "../../shell/holes.ts";
+import { changesPath } from "../../shell/summary.ts";
+import type { Reading } from "../../shell/types.ts";
+import { absolute, type Change } from "../../snapshot/entry.ts";
+import { isGitPath } from "../../snapshot/git-files.ts";
+import type { Tracker } from "../../snapshot/tracker.ts";
+import { attributionOf, type EndedCall } from "./attribution.ts";
+import { OwnBranches } from "./branches.ts";
+import { CallStart } from "./call-start.ts";
+import type { AreOwnEdits, Edit } from "./edits.ts";
+import type { FileHistories } from "./files.ts";
+import { OwnStashes, stashCommandsIn, stashEntriesOf, type Unstashed } from "./stashes.ts";
+
+/** What the agent has made in a repository, which its worktrees share. */
+export class OwnInRepository {
+  readonly branches = new OwnBranches();
+  readonly stashes = new OwnStashes();
+}
+
+interface Before {
+  repository: Repository;
+  refs: Values;
+  /** Read only for a call that names the stash. */
+  stash: string[];
+}
+
+export class GitCall {
+  readonly repository: Repository;
+  readonly #reading: Reading;
+  readonly #before: Before;
+  /** The tops of the worktrees in which git changes something. A commit's paths start at one of them. */
+  readonly #tops: (string | undefined)[];
+
+  /** Undefined for any other call. */
+  static async begin(reading: Reading | undefined, root: string): Promise<GitCall | undefined> {
+    const movesRefs = reading?.gitRuns.some(({ by, activities }) => by.mutates && activities.includes("refs"));
+    const repository = movesRefs ? findRepository(root) : undefined;
+    const git = repository && new GitState(repository.gitDir);
+    if (!reading || !git || !(await git.canRead("ref"))) return undefined;
+    const stash = stashCommandsIn(reading).length > 0 ? await stashEntriesOf(git) : [];
+    return new GitCall(reading, { repository, refs: await git.values("ref"), stash });
+  }
+
+  private constructor(reading: Reading, before: Before) {
+    this.repository = before.repository;
+    this.#reading = reading;
+    this.#before = before;
+    const folders = new Set(reading.gitRuns.filter(({ by }) => by.mutates).map(({ by }) => by.cwd));
+    this.#tops = [...new Set([...folders].map((cwd) => (isKnown(cwd) ? findRepository(cwd)?.root : undefined)))];
+  }
+
+  /** Notes what the call did to files, branches and the stash. */
+  async end(call: EndedCall, tracker: Tracker, files: FileHistories, own: OwnInRepository): Promise<void> {
+    const { root, changes, startedAt } = call;
+    const git = new GitState(this.repository.gitDir);
+    const inWorktree = changes.filter(({ path }) => !isGitPath(path));
+    using start = new CallStart(changes, tracker, files);
+    const usesStash = stashCommandsIn(this.#reading).length > 0;
+    const unstashed = usesStash
+      ? await own.stashes.findUnstashed(this.#reading, this.#before.stash, git, this.repository)
+      : { own: [], users: changesStash(changes) ? ("any" as const) : [] };
+    const isFreeOfUsers = this.#freedomFromUsers(unstashed, start, root);
+
+    const isByCall = attributionOf(call, files);
+    let isByAgent = isByCall;
+    if (usesStash || unstashed.users === "any") {
+      // A stash takes the user's work away and brings it back, which must not look like the agent's edits.
+      const unexplained = inWorktree.filter((change) => !files.returnsToEarlier(change));
+      const free = await isFreeOfUsers(unexplained.map(({ path }) => path));
+      const ownPaths = new Set(this.#inTree(unstashed.own, root));
+      isByAgent = (change) =>
+        files.returnsToEarlier(change) || (free.has(change.path) && (ownPaths.has(change.path) || isByCall(change)));
+    }
+    const mayBeUsers = files.note(inWorktree, isByAgent);
+
+    const wasSeen = ({ path, versions }: Edit): boolean =>
+      versions !== undefined && this.#inTree([path], root).some((file) => files.went(file, versions.from, versions.to));
+    const areOwn: AreOwnEdits = async (edits) => {
+      // A file that was edited, committed and switched away from in one call never showed its new content.
+      const unseen = edits.filter((edit) => !wasSeen(edit));
+      if (unseen.some(({ versions }) => !versions || mayBeUsers(versions.to))) return false;
+      const paths = this.#inTree([...new Set(unseen.map(({ path }) => path))], root);
+      return (
+        paths.length === 0 || (this.#saysItWrites(paths, root) && (await isFreeOfUsers(paths)).size === paths.length)
+      );
+    };
+    await own.branches.note(git, this.#before.refs, startedAt, areOwn);
+    if (usesStash) await own.stashes.note(this.#before.stash, git, areOwn);
+  }
+
+  /** Picks the paths that held none of the user's uncommitted work, and can have got none from the stash. */
+  #freedomFromUsers({ users }: Unstashed, start: CallStart, root: string): (paths: string[]) => Promise<Set<string>> {
+    if (users === "any") return async () => new Set();
+    const stashed = new Set(this.#inTree(users, root));
+    return (paths) => start.withoutUsersWork(paths.filter((path) => !stashed.has(path)));
+  }
+
+  #saysItWrites(paths: readonly string[], root: string): boolean {
+    const { effects } = this.#reading;
+    const movesFiles = effects.some(({ action, by }) => action === "move" && by.program !== "git");
+    if (movesFiles || this.#tops.length !== 1 || this.#tops[0] === undefined) return false;
+    const named = effects.filter(changesPath).map(realPathOf);
+    const isNamed = (file: string) => named.some((spec) => spec.kind !== "unknown" && covers(spec, file));
+    return paths.every((path) => isNamed(absolute(root, path)));
+  }
+
+  /** Each path in each of the call's worktrees, relative to the tracker's root. */
+  #inTree(paths: readonly string[], root: string): string[] {
+    return this.#tops.flatMap((top) => paths.map((path) => relative(root, join(top ?? root, path))));
+  }
+}
+
+/** A stash may hold anybody's work. */
+export const changesStash = (changes: readonly Change[]): boolean =>
+  changes.some(({ path }) => path.endsWith("/refs/stash"));
