@@ -17,7 +17,7 @@ namespace {
 
 // From <linux/landlock.h> and <linux/capability.h>, which may be old or absent at build time.
 constexpr uint64_t kExecute = 1 << 0, kWriteFile = 1 << 1, kReadFile = 1 << 2, kReadDir = 1 << 3;
-constexpr uint64_t kRemoveFile = 1 << 5, kMakeSocket = 1 << 9;
+constexpr uint64_t kRemoveDir = 1 << 4, kRemoveFile = 1 << 5, kMakeSocket = 1 << 9;
 constexpr uint64_t kMakeChar = 1 << 6, kMakeBlock = 1 << 11, kTruncate = 1 << 14;
 constexpr uint64_t kRightsOfAbi3 = (1 << 15) - 1;
 constexpr uint64_t kConnectTcp = 1 << 1;
@@ -71,6 +71,7 @@ Grants TakeGrants(Fields& fields) {
   grants.read = fields.TakeTexts("read");
   grants.write = fields.TakeTexts("write");
   grants.sockets = fields.TakeTexts("sockets");
+  grants.rmdir = fields.TakeTexts("rmdir");
   grants.brokered = !fields.TakeTexts("brokered").empty();
   return grants;
 }
@@ -94,6 +95,7 @@ int EnterFence(const Grants& grants) {
   for (const std::string& path : grants.sockets) {
     Grant(ruleset.get(), path, kMakeSocket | kRemoveFile);
   }
+  for (const std::string& path : grants.rmdir) Grant(ruleset.get(), path, kRemoveDir);
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || !DropCapabilities()) return errno;
   if (syscall(kSysLandlockRestrictSelf, ruleset.get(), 0) < 0) return errno;
   if (!governs_truncation && !RefuseTruncationWithoutWriting(grants.brokered)) return errno;

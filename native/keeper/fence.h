@@ -16,6 +16,8 @@ struct Grants {
   std::vector<std::string> write;
   // To make sockets and remove entries, but to write no file.
   std::vector<std::string> sockets;
+  // To remove empty folders.
+  std::vector<std::string> rmdir;
   // `brokered`, given or not: only the broker makes TCP connections, and abstract sockets outside
   // the fence are closed, as far as the kernel can.
   bool brokered = false;

@@ -20,6 +20,8 @@ export interface Fence {
   readable?: readonly string[] | undefined;
   /** Folders in which it may make sockets and remove entries, but neither make nor change a file. */
   socketFolders?: readonly string[] | undefined;
+  /** Folders beneath which it may remove empty folders, and change nothing else. */
+  removesFoldersIn?: readonly string[] | undefined;
   /**
    * A fence is rebuilt when the folders around its paths change, and then cannot see or signal what ran before. This
    * runs the command in the newest build that still has commands running, where it cannot read what came later.
@@ -49,6 +51,7 @@ export interface Grants {
   read: string[];
   write: string[];
   sockets: string[];
+  rmdir: string[];
 }
 
 export interface FencePlan {
@@ -66,7 +69,9 @@ const NEW_TERMINAL = "/dev/ptmx";
 const CONSOLE_NAME = /^(?:console|tty.+|vcs.*|hvc\d+)$/;
 
 export function planFence(rules: FenceRules): FencePlan {
-  const { writable, hidden, readable, socketFolders } = rules.broker ? withoutTerminals(rules) : rules;
+  const { writable, hidden, readable, socketFolders, removesFoldersIn } = rules.broker
+    ? withoutTerminals(rules)
+    : rules;
   // A fenced command could turn a path inside a writable folder into a link to anywhere.
   const folders = writable.map((path) => ({ path, prefix: join(path, "/") }));
   const outermost = writable.filter(
@@ -77,9 +82,10 @@ export function planFence(rules: FenceRules): FencePlan {
   const secrets = new Set(resolveAll(hidden).filter((path) => !open.some((folder) => isWithin(folder, path))));
   // A hidden path with no link in it is watched through the listings of its ancestors.
   const linked = hidden.filter((path) => !secrets.has(path));
-  const checks = [...outermost, ...readable, ...socketFolders, ...linked].map(sameTarget);
+  const checks = [...outermost, ...readable, ...socketFolders, ...removesFoldersIn, ...linked].map(sameTarget);
   const sockets = socketFolders.map(resolveExisting);
-  const grants: Grants = { list: ["/"], read: [], write: [...open, ...HARMLESS_DEVICES], sockets };
+  const rmdir = removesFoldersIn.map(resolveExisting);
+  const grants: Grants = { list: ["/"], read: [], write: [...open, ...HARMLESS_DEVICES], sockets, rmdir };
   if (rules.broker) grants.write.push(resolveExisting(NEW_TERMINAL));
   const aboveSecrets = foldersAbove(secrets);
   // Landlock only grants, so a path is hidden by granting its siblings and those of its ancestors.

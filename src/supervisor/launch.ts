@@ -68,17 +68,26 @@ function checkStreams({ input, stdio = "pipe", fence }: RunOptions): void {
 }
 
 function checkFence(fence: Fence): CheckedFence {
-  const { writable, hidden = [], readable = [], socketFolders = [], rejoin = false, network } = fence;
+  const {
+    writable,
+    hidden = [],
+    readable = [],
+    socketFolders = [],
+    removesFoldersIn = [],
+    rejoin = false,
+    network,
+  } = fence;
   if (![writable, hidden, readable].every(Array.isArray)) {
     throw invalid("A fence's writable, hidden and readable must be arrays of paths");
   }
   if (!Array.isArray(socketFolders)) throw invalid("A fence's socketFolders must be an array of paths");
-  for (const path of [...writable, ...hidden, ...readable, ...socketFolders]) {
+  if (!Array.isArray(removesFoldersIn)) throw invalid("A fence's removesFoldersIn must be an array of paths");
+  for (const path of [...writable, ...hidden, ...readable, ...socketFolders, ...removesFoldersIn]) {
     requireText(path, "A fence's path");
     if (!isAbsolute(path)) throw invalid(`A fence's path must be absolute: ${JSON.stringify(path)}`);
   }
   if (network !== undefined) checkNetworkLimit(network);
-  return { writable, hidden, readable, socketFolders, rejoin, network };
+  return { writable, hidden, readable, socketFolders, removesFoldersIn, rejoin, network };
 }
 
 /** As NAME=value. Reading process.env is slow, so the native back end does it while the keeper boots. */

@@ -30,6 +30,18 @@ describe("inside a fence", needs("Landlock"), () => {
     expect(await run("cat", [box.path("../later")], { fence })).toMatchObject({ ok: true });
   });
 
+  test("beneath removesFoldersIn an empty folder can be removed, and nothing else changed", async () => {
+    using box = fenced();
+    for (const name of ["empty", "other"]) mkdirSync(box.path(`../${name}`));
+    const options = { cwd: box.path(".."), fence: { ...box.options.fence, removesFoldersIn: [box.path("..")] } };
+    expect(await run("rmdir", ["empty"], { ...options, fence: box.options.fence })).toMatchObject({ ok: false });
+    expect(await run("rmdir", ["empty"], options)).toMatchObject({ ok: true });
+    for (const change of ["mkdir new", "rm .keys/public", "mv other new", `mv .keys ${box.path("taken")}`]) {
+      expect((await run("bash", ["-c", change], options)).stderr, change).toContain("Permission denied");
+    }
+    expect(existsSync(box.path("../.keys/public"))).toBe(true);
+  });
+
   test("a socket folder takes a socket as ssh makes it, and no file", async () => {
     using box = fenced();
     const folder = box.path("../.keys");

@@ -56,7 +56,7 @@ test("stops a running command when a later request is not understood", async () 
 });
 
 describe("a fence", needs("Landlock"), () => {
-  const fence = { writable: [], hidden: [], readable: [], socketFolders: [], rejoin: false };
+  const fence = { writable: [], hidden: [], readable: [], socketFolders: [], removesFoldersIn: [], rejoin: false };
   // Only a process in the same Landlock domain can read another's environment.
   const sharesDomain = async (other) => {
     const { socket } = forkFencedKeeper(native, fence);
