@@ -11,7 +11,7 @@ export const foldersStage = (session: () => GateSession | undefined): Stage => (
   },
   check: (call) =>
     session()?.refuseOr(async (_steps, inForce) => void (await session()?.folders?.openFor(call, inForce))),
-  approve: (call) => session()?.refuseOr((_steps, inForce) => void session()?.folders?.offerTo(call, inForce)),
+  approve: (call) => session()?.refuseOr((_steps, inForce) => session()?.folders?.offerTo(call, inForce)),
 });
 
 /** The stage in which the guards of those folders take their turns. */
@@ -23,6 +23,7 @@ export function folderGuardsStage(session: () => GateSession | undefined): Stage
       for (const guard of guards()) await guard.catchUp?.(ctx, moment);
     },
     check: (call) => firstRefusal(guards(), call),
+    plan: (call) => session()?.folders?.planWorktrees(call),
     // The dialog may have opened a folder, whose guards have not seen the call yet.
     checkAgain: (call) => (call.approval?.source === "approval-folder" ? firstRefusal(guards(), call) : undefined),
     async watch(call): Promise<Watch | undefined> {

@@ -23,6 +23,10 @@ export function secretsStage(pi: ExtensionAPI, currentGate: () => Gate | undefin
     isActive: () => (currentGate()?.configuration?.state ?? "off") !== "off",
     check: async (call) => (await steps()).check(call),
     watch: async (call) => (await steps()).watch(call),
+    async guardFolder(folder) {
+      (await steps()).addFolder(folder);
+      return [];
+    },
     mask: async (data, call) => (await steps()).mask(data, call),
     maskAtOnce: (data) => {
       if (!loaded) throw new Error("No call has been checked yet.");

@@ -15,6 +15,7 @@ import { isOutput, isThrowawayRepository } from "./disposable.ts";
 import { ignoredWorkAt, MOST_FILES } from "./ignored-work.ts";
 import type { Objection } from "./objection.ts";
 import { ask, quoteCommand } from "./objection.ts";
+import { isWorktreeCommand, worktreeRemovedBy } from "./own-worktrees.ts";
 import { exists, inWorkspace, isScratch, realPathOf, workspaceOf } from "./paths.ts";
 import type { PolicyContext, Uncommitted } from "./types.ts";
 
@@ -96,7 +97,11 @@ async function checkRemoval(check: CommandCheck, effect: PathEffect, uncommitted
   const path = target.text;
   // Without --force, git itself refuses to remove what is not committed.
   const gitChecks = by.program === "git" && !parseGit(by.argv).args.has("-f --force");
-  if (!inWorkspace(path, places) || isScratch(path, places) || gitChecks) return;
+  if (!inWorkspace(path, places) || isScratch(path, places)) return;
+  if (await isJudgedAsWorktree(effect, check.context)) {
+    return check.addFinding(await checkRemovedWorktree(check, by, path, gitChecks, uncommitted), by);
+  }
+  if (gitChecks) return;
   const workspace = workspaceOf(path, places);
   const sweep = checkSweep(path, effect.recursive, workspace);
   const isOwnFolder = sweep !== undefined && (await check.context.ownWork?.madeFolder(folderEmptiedBy(path)));
@@ -107,6 +112,29 @@ async function checkRemoval(check: CommandCheck, effect: PathEffect, uncommitted
     check.addFinding(askAboutLoss(by, undefined, `what was moved to ${path}`, workspace), by);
   }
   check.addFinding(await checkRemovedFiles(check, effect, target, uncommitted), by);
+}
+
+/** Any other way of deleting a worktree of the user's loses its place in git too, and is judged as for any folder. */
+async function isJudgedAsWorktree(effect: PathEffect, { ownWork }: PolicyContext): Promise<boolean> {
+  const top = worktreeRemovedBy(effect);
+  return top !== undefined && (isWorktreeCommand(effect.by, "remove") || (await ownWork?.madeWorktree(top)) === true);
+}
+
+/** What is committed stays in the repository. Even where git refuses to lose changes, it deletes ignored files. */
+async function checkRemovedWorktree(
+  check: CommandCheck,
+  by: Invocation,
+  top: string,
+  gitChecks: boolean,
+  uncommitted: Lookup,
+): Promise<Objection | undefined> {
+  const mayLoseArrivals = !gitChecks || check.reading.effects.some(({ action }) => action === "move");
+  const isForeseeable = !mayLoseArrivals || !addsWorkFirst(check, by, (path) => isWithin(top, path));
+  const lost = (isForeseeable ? await uncommitted(top) : undefined)
+    ?.filter(({ ignored }) => ignored || !gitChecks)
+    .flatMap((file) => (file.ignored ? ignoredFilesRemoved(file.path, [literalPath(top)], top) : file))
+    .filter((file) => file.tracked || !isOutput(file.path, top));
+  return askAboutLoss(by, await withoutOwnWork(lost, check.context), top, top);
 }
 
 /** A removal so wide that it asks even if everything is committed. */
@@ -159,7 +187,7 @@ async function checkRemovedFiles(
 /** Where git cannot say what is saved, only the removal of the agent's own files is known to lose nothing. */
 async function nothingIfAllOwn(paths: string[] | undefined, context: PolicyContext): Promise<[] | undefined> {
   if (!context.ownWork) return undefined;
-  const files = paths?.flatMap((path) => ignoredWorkAt(path, context.places.workspace));
+  const files = paths?.flatMap((path) => ignoredWorkAt(path, workspaceOf(path, context.places)));
   const usersWork = await withoutOwnWork(
     files?.map((path) => ({ path, tracked: false, ignored: true })),
     context,

@@ -5,15 +5,16 @@ import { ignoring, resolveExisting, UNREADABLE } from "../common/files.ts";
 import { readSmallText } from "../secrets/secret-files.ts";
 import { argumentsOf } from "../shell/arguments.ts";
 import { isKnown } from "../shell/holes.ts";
-import { byProgram } from "../shell/tables.ts";
+import { byProgram, isAmong } from "../shell/tables.ts";
 import type { Invocation } from "../shell/types.ts";
 import type { Listener } from "../supervisor/ports.ts";
+import type { CommandCheck } from "./command-check.ts";
 import { databaseHostsOf } from "./database-hosts.ts";
 import { isLoopback, parseAddress } from "./loopback.ts";
 import type { PolicyContext } from "./types.ts";
 
 /** Whether a database client stops the agent's own server, or destroys only data that the agent made. */
-export async function harmsOnlyOwnServer(invocation: Invocation, context: PolicyContext): Promise<boolean> {
+export async function harmsOnlyOwnServer(invocation: Invocation, { reading, context }: CommandCheck): Promise<boolean> {
   const { program, argv, env } = invocation;
   if (![...argv, ...env.values()].every(isKnown)) return false;
   if (program === "pg_ctl") return controlsOwnPostgres(invocation, context);
@@ -23,10 +24,22 @@ export async function harmsOnlyOwnServer(invocation: Invocation, context: Policy
   const pids = servers.flatMap(({ pid }) => pid ?? []);
   if (servers.length === 0 || pids.length < servers.length) return false;
   if (/^shutdown$/i.test(argv.at(-1) ?? "") && !invocation.input) return true;
-  // These servers work in their data directory.
+  // What listens now says nothing if the same command first puts another server in its place.
+  const earlier = reading.invocations.slice(0, reading.hasLoop ? undefined : reading.invocations.indexOf(invocation));
+  return !earlier.some(mayStopServer) && madeDataOf(pids, context);
+}
+
+/** These servers work in their data directory. */
+async function madeDataOf(pids: number[], context: PolicyContext): Promise<boolean> {
   const folders = new Set(pids.map((pid) => ignoring(UNREADABLE, () => readlinkSync(`/proc/${pid}/cwd`))));
   for (const folder of folders) if (!folder || !(await context.ownWork?.madeFolder(folder))) return false;
   return true;
+}
+
+function mayStopServer({ program, argv }: Invocation): boolean {
+  if (isAmong(program, "kill pkill killall fuser")) return true;
+  const controlsServer = isAmong(program, "pg_ctl pg_ctlcluster") || addressFinderOf(program) !== undefined;
+  return controlsServer && argv.some((word) => /^(?:stop|restart|kill|shutdown)$/i.test(word));
 }
 
 const variableOf = ({ env }: Invocation, name: string): string | undefined => env.get(name) ?? process.env[name];
@@ -46,11 +59,16 @@ const isSameSocket = ({ socket }: Listener, path: string, cwd: string): boolean 
   socket !== undefined && resolveExisting(socket) === resolveExisting(resolve(cwd, path));
 
 const postgres: AddressFinder = (invocation) => {
-  const args = argumentsOf(invocation, "-h -p -d -U -c -f --host --port --dbname --username --command --file");
-  const connection = [...args.values("-d --dbname"), ...args.operands].find((word) => /[=:]/.test(word));
+  const databaseOptions = "-d --dbname --maintenance-db";
+  const args = argumentsOf(invocation, `-h -p -U -c -f --host --port --username --command --file ${databaseOptions}`);
+  // The name of a database may be a whole address, which then overrides the options.
+  const [connection, ...others] = [...args.values(databaseOptions), ...args.operands].filter((word) =>
+    /[=:]/.test(word),
+  );
   const url = connection?.includes("://") && !connection.includes("?") ? parseAddress(connection) : undefined;
   const mayGoElsewhere =
     (connection !== undefined && !url) ||
+    others.length > 0 ||
     ["PGSERVICE", "PGHOSTADDR"].some((name) => variableOf(invocation, name)) ||
     [...invocation.argv, invocation.input?.text ?? ""].some((text) => /\\c(?:onnect)?\b/.test(text));
   const host = url?.hostname ?? args.value("-h --host") ?? variableOf(invocation, "PGHOST");

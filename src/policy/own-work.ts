@@ -8,6 +8,7 @@ import { isAmong } from "../shell/tables.ts";
 import type { Invocation } from "../shell/types.ts";
 import type { CommandCheck, CommandFinding } from "./command-check.ts";
 import { harmsOnlyOwnServer } from "./own-servers.ts";
+import { changesOnlyOwnWorktrees, isWorktreeCommand } from "./own-worktrees.ts";
 import { inWorkspace, isScratch } from "./paths.ts";
 import { checkProgram } from "./programs/check-program.ts";
 import { DESTRUCTIVE_SQL } from "./programs/databases.ts";
@@ -15,7 +16,7 @@ import { sendsElsewhere } from "./secret-flows.ts";
 import { isSecretPlace } from "./secret-paths.ts";
 import type { PolicyContext } from "./types.ts";
 
-/** Takes back the findings that concern nothing but the agent's own files, branches, servers and containers. */
+/** Takes back the findings that concern nothing but the agent's own files, branches, stashes, worktrees, servers and containers. */
 export async function dropFindingsAboutOwnWork(check: CommandCheck): Promise<void> {
   for (const entry of check.findings.splice(0)) {
     if (entry.finding.verdict === "block" || !(await isAboutOwnWork(entry, check))) check.findings.push(entry);
@@ -29,9 +30,13 @@ async function isAboutOwnWork({ finding, by, secretFile }: CommandFinding, check
     const sends = reading.invocations.some((invocation) => sendsElsewhere(invocation, reading));
     return !sends && isOwnSecretFile(secretFile, context);
   }
+  const isAboutWorktree = finding.harm === "outside-workspace" || isWorktreeCommand(by, "remove");
+  // What is in the worktree is looked at with the other lost files.
+  if (isAboutWorktree)
+    return isAmong(finding.harm, "outside-workspace discard-work") && changesOnlyOwnWorktrees(by, check);
   if (finding.harm === "discard-work") return (await deletesOwnBranches(by, check)) || dropsOwnStash(by, check);
   if (!isAmong(finding.harm, "destroy-service daemon")) return false;
-  return usesOwnContainer(by, check) || harmsOnlyOwnServer(by, context);
+  return usesOwnContainer(by, check) || harmsOnlyOwnServer(by, check);
 }
 
 /** A script of the agent's may have put the user's secrets into it, so this too needs masking behind it. */

@@ -128,6 +128,8 @@ export interface OwnWork {
   /** The files that differ from HEAD and from the index only by its changes. Undo has saved each. */
   changedAmong(files: readonly string[]): Promise<ReadonlySet<string>>;
   madeFolder(folder: string): Promise<boolean>;
+  /** Whether it added the worktree with this top, and any commits that only its HEAD holds. Files are not looked at. */
+  madeWorktree(top: string): Promise<boolean>;
   /** Whether deleting all these branches, given by their full names, would lose only its own commits. */
   ownsBranches(names: readonly string[], folder: string): Promise<boolean>;
   /** Whether the stash entry at a place holds only its changes. The newest has the place 0, and no place means all. */

@@ -39,6 +39,13 @@ export class SecretFiles {
     this.readChanged();
   }
 
+  /** Takes in one more folder with all that is beneath it, and reads its files. */
+  addFolder(folder: string): void {
+    this.#folders.set(folder, undefined);
+    this.#lookAtTouched([folder]);
+    this.readChanged();
+  }
+
   /** Looks for new files, and reads every file that has changed. With no watcher at work, only so many folders count. */
   refresh(folderCount = MOST_FOLDERS): void {
     const touches = this.#watcher?.has(this.#workspace) ? this.#watcher.take() : undefined;

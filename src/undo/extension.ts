@@ -132,8 +132,10 @@ async function guardFolder(
     },
     check: async (call) => void (call.decision?.unread && (await checkGuarded(undo, call))),
     watch: (call) => (mayWrite(call) ? watch(undo, call, link) : undefined),
-    close() {
+    async close() {
       all.delete(undo);
+      await undo.saveLastTree();
+      record(undo, ctx);
       if (undo.root !== undefined) ownWork.stopFollowing(undo.root);
       undo.close();
     },

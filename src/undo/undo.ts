@@ -45,7 +45,6 @@ const BACKGROUND: Writing = { tool: BACKGROUND_JOBS, subject: "", decision: { un
 
 /** Saves the workspace before each call that may write, and notices afterwards what the call destroyed. */
 export class Undo {
-  /** The report compares the trees of the workspace itself, and of no other folder. */
   isOtherFolder = false;
   /** Undefined for a workspace that holds the home. */
   readonly #tracker: Tracker | undefined;
@@ -96,7 +95,7 @@ export class Undo {
   /** For the report, which without it compares the first point with the disk. */
   async saveLastTree(): Promise<void> {
     const saved = this.#hasSaved ? await this.#tracker?.saveTree().catch(() => undefined) : undefined;
-    if (saved) this.#events.push(treeEvent("last-tree", saved));
+    if (saved) this.#events.push(this.#treeEvent("last-tree", saved));
   }
 
   /** How far the present save has come. */
@@ -182,9 +181,16 @@ export class Undo {
     await this.#settleBackground();
     const label = writing.tool === "bash" ? writing.subject : `${writing.tool} ${writing.subject}`.trimEnd();
     const { mark, point } = await this.#tracker.savePoint(label);
-    if (!this.#hasSaved && !this.isOtherFolder) this.#events.push(treeEvent("first-tree", point));
+    if (!this.#hasSaved) this.#events.push(this.#treeEvent("first-tree", point));
     this.#hasSaved = true;
     return { writing, mark, point };
+  }
+
+  #treeEvent(
+    kind: SavedTree["kind"],
+    { root, archive, treeBytes }: Pick<Point, "root" | "archive" | "treeBytes">,
+  ): SavedTree {
+    return { kind, root, archive: archive.folder, bytes: treeBytes, ...(this.isOtherFolder && { isOther: true }) };
   }
 
   /** A store that fails is reported by the next call that needs it. */
@@ -233,11 +239,6 @@ export class Undo {
     }
   }
 }
-
-const treeEvent = (
-  kind: SavedTree["kind"],
-  { root, archive, treeBytes }: Pick<Point, "root" | "archive" | "treeBytes">,
-): SavedTree => ({ kind, root, archive: archive.folder, bytes: treeBytes });
 
 /** Git refreshes its index, and a fetch moves remote branches, in sessions that only read. */
 function isReported({ path, before, after }: Change): boolean {

@@ -54,7 +54,10 @@ export function addAdlc(pi: ExtensionAPI, piModule: PiModule, addStage: AddStage
     watch: async (call) => (await open(call.ctx)).watch(call),
     finish: async (call, result) => (await opened)?.finish(call, result),
     userCommand: async (call, ctx) => (await open(ctx)).userCommand(call, ctx),
-    guardFolder: async (folder, ctx) => (await import("./other-folder.ts")).guardRails(folder, pi, ctx),
+    async guardFolder(folder, ctx) {
+      const { guardPackages, guardRails } = await import("./other-folder.ts");
+      return [...guardRails(folder, pi, ctx), ...(await guardPackages(folder, pi, ctx))];
+    },
   });
 
   pi.on("message_end", async ({ message }, ctx) => {

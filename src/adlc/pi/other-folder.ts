@@ -1,13 +1,17 @@
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isWithin } from "../../common/files.ts";
+import { isWithin, resolveExisting } from "../../common/files.ts";
+import { packagesIn } from "../../git/packages.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { FolderGuard, Refusal, Watch } from "../../host/stage.ts";
 import type { ToolCall } from "../../host/tool-call.ts";
 import { isJobTool } from "../../host/tool-owner.ts";
+import type { PathEffect } from "../../shell/types.ts";
 import { isGated } from "../handoff/gate.ts";
 import { Enforcer } from "../rails/enforcer.ts";
 import type { ActiveTicket } from "../rails/rules.ts";
+import { adlcDirectory, locateRoot } from "../root.ts";
 import { type Activation, type ActivationTracker, trackActivation } from "../tickets/active.ts";
 import { closedReason } from "./instructions.ts";
 import { Reporter } from "./reporter.ts";
@@ -43,7 +47,7 @@ class FolderRails implements FolderGuard {
     if (activation?.state === "error") return `In ${this.#folder}: ${closedReason(activation.error)}`;
     if (activation?.state !== "active") return undefined;
     this.#reporter.tell(call.ctx, await this.#enforcer.recover(activation.root));
-    const objection = await this.#enforcer.check(call, activation);
+    const objection = await this.#enforcer.check(this.#withoutRemovalOfFolder(call), activation);
     return objection && this.#reporter.refuse(call.ctx, objection);
   }
 
@@ -53,7 +57,9 @@ class FolderRails implements FolderGuard {
     if (!checkChanges) return undefined;
     return {
       end: async () => {
-        const reports = await checkChanges();
+        const isLetGo = this.#removesFolder(call) && !existsSync(this.#folder);
+        const reports = await checkChanges({ isApproved: isLetGo });
+        if (isLetGo) return undefined;
         this.#reporter.tell(call.ctx, reports);
         return reports.some(({ isError }) => isError) ? "failed" : undefined;
       },
@@ -68,14 +74,26 @@ class FolderRails implements FolderGuard {
 
   #activationFor(call: ToolCall): Activation | undefined {
     const answersToTickets = isGated(call.tool) && !call.tool.startsWith("adlc_") && !isJobTool(call);
-    return answersToTickets && !this.#asksToRemoveFolder(call) ? this.#activation() : undefined;
+    const asksToRemoveFolder = this.#removesFolder(call) && call.decision?.verdict === "ask";
+    return answersToTickets && !asksToRemoveFolder ? this.#activation() : undefined;
   }
 
-  /** A worktree that has served its purpose may go, rails and all, if the user agrees. */
-  #asksToRemoveFolder({ reading, decision }: ToolCall): boolean {
-    const removes = reading?.effects.some(({ action, path }) => action === "remove" && path.text === this.#folder);
-    return removes === true && decision?.verdict === "ask";
+  /** A worktree that has served its purpose may go, rails and all, if the user agrees or the agent made it. */
+  #removesFolder({ reading }: ToolCall): boolean {
+    return reading?.effects.some(this.#isRemovalOfFolder) ?? false;
   }
+
+  #withoutRemovalOfFolder(call: ToolCall): ToolCall {
+    const { reading } = call;
+    if (!reading || !this.#removesFolder(call)) return call;
+    return {
+      ...call,
+      reading: { ...reading, effects: reading.effects.filter((one) => !this.#isRemovalOfFolder(one)) },
+    };
+  }
+
+  readonly #isRemovalOfFolder = ({ action, path }: PathEffect): boolean =>
+    action === "remove" && path.text === this.#folder;
 }
 
 /** In another worktree the session's ticket holds, and in any folder the ticket that is active there. */
@@ -96,6 +114,23 @@ export function guardRails(folder: string, pi: ExtensionAPI, ctx: ExtensionConte
     new FolderRails(folder, ctx, "the session's", carried, new Reporter(pi, () => ofSession.current())),
     new FolderRails(folder, ctx, "its own", own, new Reporter(pi, () => ofFolder.current())),
   ];
+}
+
+/** Around the package that Pi started in, each other package may have tickets of its own. */
+export async function guardPackages(folder: string, pi: ExtensionAPI, ctx: ExtensionContext): Promise<FolderGuard[]> {
+  const start = resolveExisting(ctx.cwd);
+  const packages = findRepository(start)?.root === folder ? await packagesIn(folder) : [];
+  const held = locateRoot(start).root;
+  return packages
+    .filter((root) => root !== held && existsSync(adlcDirectory(root)))
+    .flatMap((root) => {
+      const tracker = trackActivation(root, {});
+      const current = () => tracker.current();
+      const atStart = current();
+      if (atStart.root !== root) return [];
+      if (atStart.state === "error") throw atStart.error;
+      return new FolderRails(folder, ctx, `${root}'s`, current, new Reporter(pi, current));
+    });
 }
 
 const isSameTicket = ({ ticket }: ActiveTicket, other: Activation): boolean =>

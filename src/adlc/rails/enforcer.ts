@@ -35,6 +35,9 @@ export function rulesOf(active: ActiveTicket): Rules {
   return rules;
 }
 
+/** With `isApproved`, no frozen file is put back. */
+type JudgeChanges = (how?: { isApproved?: boolean }) => Promise<Report[]>;
+
 /** Judges one session's calls before and after they run. */
 export class Enforcer {
   readonly #ctx: ExtensionContext;
@@ -91,14 +94,15 @@ export class Enforcer {
    * Takes the "before" of a call, and returns the way to judge what has changed since. A command that only seems to
    * read is watched too, since it may have been misread.
    */
-  async watch(call: ParsedCall, active: ActiveTicket): Promise<(() => Promise<Report[]>) | undefined> {
+  async watch(call: ParsedCall, active: ActiveTicket): Promise<JudgeChanges | undefined> {
     const { tool, subject, reading } = call;
     // These write one known file, which only a hard link can make a rail.
     const writesOneFile = (tool === "write" || tool === "edit") && !isHardLinked(subject);
     if (writesOneFile) return undefined;
     const guard = this.#guardOf(active);
     const guarded = await guard.begin(rulesOf(active), reading ? subject.slice(0, 1000) : tool, reading);
-    return () => guard.end(guarded).catch((error) => [uncheckedReport(error)]);
+    return ({ isApproved = false } = {}) =>
+      guard.end(Object.assign(guarded, { isApproved })).catch((error) => [uncheckedReport(error)]);
   }
 
   async dispose(): Promise<void> {

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
 import { isWithin, resolveExisting } from "../../common/files.ts";
 import { ignoredPaths } from "../../git/ignored.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { findWorktree } from "../../git/worktrees.ts";
 import type { ParsedCall } from "../../host/tool-call.ts";
-import { inWorkspace, isScratch, isTrusted } from "../../policy/paths.ts";
+import { inWorkspace, isTrusted } from "../../policy/paths.ts";
 import { whyNeverWritable } from "../../sandbox/never-writable.ts";
 import type { OtherFolder, Places } from "../../sandbox/places.ts";
 import { runsUnreadCode } from "../../shell/summary.ts";
@@ -34,14 +35,18 @@ export class Candidates {
     const root = await this.#enclosingRoot;
     const isReached = (folder: string) => mayGoAnywhere || outside.some((path) => isWithin(folder, path));
     const reached = [...(root ? [root] : []), ...granted].filter(isReached);
-    for (const path of outside) {
-      const isCovered = isScratch(path, places) || reached.some((folder) => isWithin(folder, path));
+    for (const path of this.#hasWorktrees() ? outside : []) {
+      const isCovered = reached.some((folder) => isWithin(folder, path));
       const worktree = this.#repository && !isCovered ? await findWorktree(path, this.#repository) : undefined;
       if (worktree && worktree !== this.#repository?.root) reached.push(worktree);
     }
     // A link put in a granted folder's place must not pass the grant on.
     const mayJoin = (folder: string) => resolveExisting(folder) === folder && !whyNeverWritable(folder, places);
     return [...new Set(reached)].filter((folder) => !inWorkspace(folder, places) && mayJoin(folder));
+  }
+
+  #hasWorktrees(): boolean {
+    return this.#repository !== undefined && existsSync(`${this.#repository.commonDir}/worktrees`);
   }
 
   /** A workspace that the repository around it ignores is no package of it. */

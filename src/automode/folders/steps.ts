@@ -7,12 +7,14 @@ import { jobsOf, pipelineOf } from "../../host/session.ts";
 import type { FolderGuard, Refusal } from "../../host/stage.ts";
 import type { ToolCall } from "../../host/tool-call.ts";
 import type { OtherFolder, Places } from "../../sandbox/places.ts";
+import { changesPath } from "../../shell/summary.ts";
 import type { Gate } from "../gate.ts";
 import { saveAnswer } from "../network/save-answer.ts";
 import type { SettingsInForce } from "../settings/store.ts";
 import { Candidates, withGitDirs } from "./candidates.ts";
 import { grantedFolders } from "./granted.ts";
 import { folderToOffer } from "./offer.ts";
+import { planWorktrees, refuseWorkInNewWorktree } from "./worktrees.ts";
 
 /** The folders that jobs may still write to, which outlast /reload and /new with them. */
 const openToJobs = processWide("automode.folders-open-to-jobs", () => new WeakMap<object, Set<string>>());
@@ -59,9 +61,18 @@ export class FolderSteps {
     }
   }
 
-  offerTo(call: ToolCall, { places }: SettingsInForce): void {
+  /** Before a dialog. */
+  offerTo(call: ToolCall, { places }: SettingsInForce): Refusal {
     const folder = folderToOffer(call, places);
     if (folder) call.folderOffer = { folder, accept: (span) => this.#grant(folder, span, places) };
+    return refuseWorkInNewWorktree(call, places);
+  }
+
+  planWorktrees(call: ToolCall): void {
+    const changesTree = call.reading?.effects.some((effect) => effect.recursive && changesPath(effect));
+    const places = changesTree ? this.#places() : undefined;
+    if (!places) return;
+    planWorktrees(call, places, (folder) => this.#openFolder(folder, false, places).catch(this.#warnAbout(folder)));
   }
 
   async close(isQuitting: boolean): Promise<void> {

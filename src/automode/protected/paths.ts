@@ -10,6 +10,8 @@ import { placesNamedInSettings } from "./git-settings.ts";
 /** What the table's lines are made from. */
 interface KnownFolders {
   workspace: string;
+  /** The other packages of a monorepo, in each of which a later Pi may start. */
+  packages: readonly string[];
   agentDir: string;
   trustedCode: readonly string[];
   /** The workspace's own, and those inside it. */
@@ -23,7 +25,8 @@ interface KnownFolders {
  * A fixed path in the workspace goes into `PROTECTED_PATHS`, which also makes the policy ask.
  */
 const PUT_BACK: Record<string, (folders: KnownFolders) => string[]> = {
-  "fixed paths in the workspace": ({ workspace }) => PROTECTED_PATHS.map(({ path }) => join(workspace, path)),
+  "fixed paths in the workspace": ({ workspace, packages }) =>
+    [workspace, ...packages].flatMap((folder) => PROTECTED_PATHS.map(({ path }) => join(folder, path))),
   "git's hooks": ({ repositories }) => repositories.map(({ commonDir }) => join(commonDir, "hooks")),
   "the folder that core.hooksPath names": ({ named }) => named.hooks,
   "git's settings, and submodules' hooks": ({ repositories }) => repositories.map(({ commonDir }) => commonDir),
@@ -53,7 +56,7 @@ export async function findProtectedPaths(
   places: Places,
   nested: Repository[],
   sessionDir: string,
-  taken: readonly string[] = [],
+  { taken = [], packages = [] }: { taken?: readonly string[] | undefined; packages?: readonly string[] } = {},
 ): Promise<ProtectedPaths> {
   const { workspace, agentDir, temporary, writable, trustedCode = [] } = places;
   const repository = findRepository(workspace);
@@ -62,7 +65,7 @@ export async function findProtectedPaths(
   const { hooks, included } = repository ? await placesNamedInSettings(root) : { hooks: [], included: [] };
   const named = { hooks: hooks.filter((path) => path !== root), included };
   const listed = Object.values(PUT_BACK).flatMap((pathsAt) =>
-    pathsAt({ workspace, agentDir, trustedCode, repositories, named }),
+    pathsAt({ workspace, packages, agentDir, trustedCode, repositories, named }),
   );
   const paths = new Set([...listed, ...listed.map(resolveExisting)]);
 

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isWithin } from "../../common/files.ts";
 import { processWide } from "../../common/process-wide.ts";
 import { messageOf } from "../../common/text.ts";
@@ -91,6 +92,8 @@ export class HooksSteps {
     await protector.begin(watched);
     return {
       end: async () => {
+        // A folder that has gone as a whole is for /undo: putting back a part would get in the way.
+        if (this.#other && !existsSync(this.#other.folder)) watched.isApproved = true;
         this.#tell(await protector.end(watched, this.#askToKeep));
         this.#lookAgainSoon();
         return undefined;

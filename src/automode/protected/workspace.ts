@@ -1,3 +1,4 @@
+import { packagesIn } from "../../git/packages.ts";
 import { findRepository, type Repository } from "../../git/repository.ts";
 import { CommitOrigins } from "../../protect/commit-origins.ts";
 import { Protector } from "../../protect/protector.ts";
@@ -37,7 +38,12 @@ export class ProtectedWorkspace {
 
     this.#history ??= { origins: await this.#findOrigins(), earlier: new Map() };
     const taken = this.#first?.chosen?.selection.paths;
-    const paths = await findProtectedPaths({ ...places, workspace: this.#folder }, nested, sessionDir, taken);
+    const isAroundPackage = this.#first && this.#first.chosen?.repository?.root === this.#folder;
+    const packages = isAroundPackage ? await packagesIn(this.#folder) : [];
+    const paths = await findProtectedPaths({ ...places, workspace: this.#folder }, nested, sessionDir, {
+      taken,
+      packages,
+    });
     this.chosen = paths;
     // If no baseline can be taken of the new paths, the next call tries again.
     if (current) current.isOutdated = true;

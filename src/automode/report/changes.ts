@@ -1,7 +1,8 @@
+import { join } from "node:path";
 import { decodeName } from "../../common/file-names.ts";
 import { messageOf } from "../../common/text.ts";
 import type { Change } from "../../snapshot/entry.ts";
-import { type Comparison, changedFiles, compareWithFirstPoint, lacksContent, readVersions } from "./comparison.ts";
+import { type Comparison, changedFiles, compareWithFirstPoints, lacksContent, readVersions } from "./comparison.ts";
 import { DiffFolder } from "./diff-folder.ts";
 import { compareHistory, type HistoryChanges } from "./history.ts";
 import { type LostTest, LostTests } from "./lost-tests.ts";
@@ -35,11 +36,15 @@ const NO_CHANGES: Changes = { files: [], tests: [], commits: [], branches: [] };
 /** The rest of a report must not be lost with the saved work, so this never rejects. */
 export async function summarizeChanges(session: Session): Promise<Changes> {
   try {
-    const comparison = await compareWithFirstPoint(session);
+    const comparisons = await compareWithFirstPoints(session);
+    const [comparison, ...others] = comparisons;
     if (!comparison) return mayHaveWritten(session) ? { ...NO_CHANGES, unknownBecause: NO_POINT } : NO_CHANGES;
     const startedAt = session.sittings[0]?.startedAt ?? 0;
-    const [files, history] = await Promise.all([listFiles(comparison), compareHistory(comparison, startedAt)]);
-    return { ...files, ...history };
+    const [lists, history] = await Promise.all([
+      Promise.all(comparisons.map(listFiles)),
+      compareHistory(comparison, others, startedAt),
+    ]);
+    return { files: lists.flatMap(({ files }) => files), tests: lists.flatMap(({ tests }) => tests), ...history };
   } catch (error) {
     return { ...NO_CHANGES, unknownBecause: messageOf(error) };
   }
@@ -52,11 +57,11 @@ async function listFiles(comparison: Comparison): Promise<Pick<Changes, "files" 
   const changes = changedFiles(comparison);
   if (changes.length === 0) return { files: [], tests: [] };
   const tests = new LostTests();
-  using folder = new DiffFolder();
+  using folder = new DiffFolder(comparison.way);
   for await (const file of readVersions(comparison, changes.slice(0, MOST_COUNTED))) {
     if (lacksContent(file)) continue;
     folder.add(file);
-    tests.add(file);
+    tests.add({ ...file, path: join(comparison.way, file.path) });
   }
   const rows = decodeName(await folder.diff(["--numstat", "-z"])).matchAll(NUMSTAT);
   const counts = new Map<string, { added: number; removed: number }>();
@@ -64,7 +69,10 @@ async function listFiles(comparison: Comparison): Promise<Pick<Changes, "files" 
     const path = (after === "/dev/null" ? before : after).slice("a/".length);
     counts.set(path, { added: Number(added), removed: Number(removed) });
   }
-  const files = changes.map((change) => ({ path: change.path, status: statusOf(change), ...counts.get(change.path) }));
+  const files = changes.map((change) => {
+    const path = join(comparison.way, change.path);
+    return { path, status: statusOf(change), ...counts.get(path) };
+  });
   return { files, tests: tests.list() };
 }
 

@@ -1,7 +1,8 @@
 // How a session's workspace differs from its first point.
 import { existsSync, readFileSync } from "node:fs";
+import { relative } from "node:path";
 import { onDisk } from "../../common/file-names.ts";
-import { ignoring, UNREADABLE } from "../../common/files.ts";
+import { ignoring, isWithin, UNREADABLE } from "../../common/files.ts";
 import type { Entry as JournalEntry, SavedTree } from "../../host/journal/events.ts";
 import { Archive } from "../../snapshot/archive.ts";
 import { absolute, type Change, type Entry, isSame } from "../../snapshot/entry.ts";
@@ -10,12 +11,14 @@ import { isGitPath, readContent, unpackBlobs } from "../../snapshot/git-files.ts
 import { readTree, readUpdates } from "../../snapshot/journal.ts";
 import type { SavedFiles } from "../../snapshot/saved-git.ts";
 import { finish } from "../../snapshot/steps.ts";
-import type { Session } from "./sessions.ts";
+import type { Session, Sitting } from "./sessions.ts";
 
 /** A larger file is named, and its lines are not compared. */
 const LARGEST_COMPARED = 8 * 2 ** 20;
 
 export interface Comparison {
+  /** The way from the top of the workspace to this folder. Empty for the workspace itself. */
+  way: string;
   first: SavedFiles;
   /** Undefined while the session runs, and after a kill. The disk then stands in for it. */
   last: SavedFiles | undefined;
@@ -36,13 +39,37 @@ export interface Version {
   content: Buffer | undefined;
 }
 
-/** Undefined if the session saved no point. Throws if the store no longer has it. */
-export async function compareWithFirstPoint({ sittings }: Session): Promise<Comparison | undefined> {
-  const trees = sittings.flatMap(({ entries }) => entries.filter(isTree));
+/** The workspace and then its other folders. Empty if the session saved no point. Throws if the store no longer has one. */
+export async function compareWithFirstPoints(session: Session): Promise<Comparison[]> {
+  const ofWorkspace = await compareFolder(session, ({ isOther }) => !isOther);
+  if (!ofWorkspace) return [];
+  const comparisons = [{ ...ofWorkspace, way: "" }];
+  const trees = session.sittings.flatMap(({ entries }) => entries.filter(isTree));
+  // What a worktree that has been removed leaves behind is its commits.
+  const roots = new Set(trees.filter(({ root, isOther }) => isOther && existsSync(root)).map(({ root }) => root));
+  for (const root of roots) {
+    const other = await compareFolder(session, (tree) => tree.isOther === true && tree.root === root);
+    if (!other) continue;
+    // One folder may lie in another.
+    const isListed = ({ path }: Change) => comparisons.some(({ first }) => isWithin(first.root, absolute(root, path)));
+    const changes = other.changes.filter((change) => !isListed(change));
+    comparisons.push({ ...other, changes, way: relative(ofWorkspace.first.root, root) });
+  }
+  return comparisons;
+}
+
+type Compared = Omit<Comparison, "way">;
+
+async function compareFolder(
+  { sittings }: Session,
+  isOfFolder: (tree: SavedTree) => boolean,
+): Promise<Compared | undefined> {
+  const treesIn = ({ entries }: Sitting) => entries.filter(isTree).filter(isOfFolder);
+  const trees = sittings.flatMap(treesIn);
   const firstTree = trees.find(({ kind }) => kind === "first-tree");
   if (!firstTree) return undefined;
   const first = readSaved(firstTree);
-  const lastWriter = sittings.findLast(({ entries }) => entries.some(isTree));
+  const lastWriter = sittings.findLast((sitting) => treesIn(sitting).length > 0);
   const lastTree = trees.at(-1) as SavedTree;
   if (lastWriter?.state !== "ended" || lastTree.kind !== "last-tree") return compareWithDisk(first);
 
@@ -83,7 +110,7 @@ function readSaved({ root, archive, bytes }: SavedTree): SavedFiles {
   return { root, archive: new Archive(archive), entries: finish(readTree(archive, bytes)) };
 }
 
-async function compareWithDisk(first: SavedFiles): Promise<Comparison> {
+async function compareWithDisk(first: SavedFiles): Promise<Compared> {
   const { compareWithTree } = await import("../../snapshot/restore.ts");
   const { changes, isIgnored } = await compareWithTree(first, first.entries);
   const marked = (change: Change): Change =>

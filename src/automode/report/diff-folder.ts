@@ -9,17 +9,36 @@ import type { FileVersions, Version } from "./comparison.ts";
 export class DiffFolder implements Disposable {
   readonly #folder = makeScratchFolder();
 
-  constructor() {
-    for (const side of ["a", "b"]) mkdirSync(join(this.#folder, side));
+  readonly #way: string;
+
+  /** `way` leads from the top of the workspace to the files' folder, and so starts each path that git prints. */
+  constructor(way: string) {
+    this.#way = way;
+    // Each side is a link to a folder so deep that the way does not lead out of that side.
+    const depth = way
+      .split("/")
+      .filter((name) => name === "..")
+      .map(() => "top");
+    for (const side of ["a", "b"]) {
+      const top = depth.length > 0 ? join(this.#folder, `${side}.tree`, ...depth) : join(this.#folder, side);
+      for (const folder of [top, join(top, way)]) mkdirSync(folder, { recursive: true });
+      if (depth.length > 0) symlinkSync(top, join(this.#folder, side));
+    }
   }
 
   add({ path, before, after }: FileVersions): void {
-    if (before) put(join(this.#folder, "a", path), before);
-    if (after) put(join(this.#folder, "b", path), after);
+    if (before) put(`${this.#folder}/${this.#side("a")}/${path}`, before);
+    if (after) put(`${this.#folder}/${this.#side("b")}/${path}`, after);
+  }
+
+  /** Not joined, which would resolve `..` without following the link. */
+  #side(side: string): string {
+    return this.#way ? `${side}/${this.#way}` : side;
   }
 
   async diff(flags: string[]): Promise<Buffer> {
-    const args = ["diff", "--no-index", "--no-color", "--no-renames", "--no-prefix", ...flags, "a", "b"];
+    const sides = [this.#side("a"), this.#side("b")];
+    const args = ["diff", "--no-index", "--no-color", "--no-renames", "--no-prefix", ...flags, ...sides];
     const result = await gitBytes(args, { cwd: this.#folder, maxOutputBytes: Infinity, timeoutMs: 600_000 });
     // Status 1 means that there are differences.
     const isAnswer = result.ok || (result.failure === "nonzero_exit" && result.exitCode === 1);

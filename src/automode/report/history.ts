@@ -16,7 +16,12 @@ export interface HistoryChanges {
   branches: { name: string; status: "created" | "moved" | "deleted" }[];
 }
 
-export async function compareHistory(comparison: Comparison, since: number): Promise<HistoryChanges> {
+/** Of the workspace's own repository. A subject may quote a secret of one of the `others` too. */
+export async function compareHistory(
+  comparison: Comparison,
+  others: readonly Comparison[],
+  since: number,
+): Promise<HistoryChanges> {
   const { first, last, changes } = comparison;
   const mayHaveMoved = changes.some(({ path }) => isGitPath(path) && HOLDS_REFS.test(path));
   if (!mayHaveMoved) return { commits: [], branches: [] };
@@ -28,7 +33,7 @@ export async function compareHistory(comparison: Comparison, since: number): Pro
   const [before = new Map(), after = new Map()] = await Promise.all([start?.values("ref"), end?.values("ref")]);
   const history = { commits: end ? await commitsMade(end, before, since) : [], branches: compareRefs(before, after) };
   const { maskerFor } = await import("./masker.ts");
-  return (await maskerFor(comparison)).maskAtOnce(history);
+  return (await maskerFor(comparison, others)).maskAtOnce(history);
 }
 
 async function openSaved(saved: SavedFiles, scratch: Scratch): Promise<GitState | undefined> {

@@ -1,8 +1,15 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { visibleLine } from "../../common/text.ts";
 import { isSecretFileName } from "../../secrets/file-names.ts";
 import type { Masker } from "../../secrets/masker.ts";
-import { changedFiles, compareWithFirstPoint, lacksContent, readVersions, type Version } from "./comparison.ts";
+import {
+  type Comparison,
+  changedFiles,
+  compareWithFirstPoints,
+  lacksContent,
+  readVersions,
+  type Version,
+} from "./comparison.ts";
 import { DiffFolder } from "./diff-folder.ts";
 import { maskerFor } from "./masker.ts";
 import type { Session } from "./sessions.ts";
@@ -10,15 +17,27 @@ import type { Session } from "./sessions.ts";
 /** For a file that only one side has, git names that side twice. */
 const ONE_SIDED_HEADER = /^diff --git ("?)[ab]\/(.*) \1[ab]\/\2$/gm;
 
-/** The patch from the session's first point, with secrets masked, and a sentence on each file that it does not give exactly. */
-export async function makePatch(session: Session): Promise<{ patch: Buffer; notes: string[] }> {
-  const comparison = await compareWithFirstPoint(session);
-  if (!comparison) return { patch: Buffer.alloc(0), notes: [] };
-  const masker = await maskerFor(comparison);
+interface Patch {
+  patch: Buffer;
+  /** A sentence on each file that it does not give exactly. */
+  notes: string[];
+}
+
+/** The patch from the session's first point, with secrets masked. */
+export async function makePatch(session: Session): Promise<Patch> {
+  const [ofWorkspace, ...others] = await compareWithFirstPoints(session);
+  if (!ofWorkspace) return { patch: Buffer.alloc(0), notes: [] };
+  const masker = await maskerFor(ofWorkspace, others);
+  const parts: Patch[] = [];
+  for (const comparison of [ofWorkspace, ...others]) parts.push(await patchOfFolder(comparison, masker));
+  return { patch: Buffer.concat(parts.map(({ patch }) => patch)), notes: parts.flatMap(({ notes }) => notes) };
+}
+
+async function patchOfFolder(comparison: Comparison, masker: Masker): Promise<Patch> {
   const notes: string[] = [];
-  using folder = new DiffFolder();
+  using folder = new DiffFolder(comparison.way);
   for await (const file of readVersions(comparison, changedFiles(comparison))) {
-    const name = visibleLine(file.path);
+    const name = visibleLine(join(comparison.way, file.path));
     const holdsSecrets = isSecretFileName(basename(file.path)) || /(?:^|\/)\.?secrets\/[^/]+$/.test(file.path);
     if (holdsSecrets || lacksContent(file)) {
       notes.push(

@@ -7,7 +7,11 @@ import type { Masker } from "../../secrets/masker.ts";
 import { HOW_TO_CHANGE_ONE_KEY } from "./written-masks.ts";
 
 /** `before` has the text of each secret file before the call. Returns a notice for each that was mended. */
-export function putValuesBack(before: ReadonlyMap<string, string>, masker: Masker, workspace: string): string[] {
+export function putValuesBack(
+  before: ReadonlyMap<string, string>,
+  masker: Masker,
+  folders: readonly string[],
+): string[] {
   masker.files.readChanged();
   const notices: string[] = [];
   for (const [path, old] of before) {
@@ -16,7 +20,7 @@ export function putValuesBack(before: ReadonlyMap<string, string>, masker: Maske
     const mended = withOldValues(now, old, masker);
     // We have the user's full rights, so a link must not lead us out of the workspace.
     const real = resolveExisting(path);
-    if (mended === now || !isWithin(workspace, real)) continue;
+    if (mended === now || !folders.some((folder) => isWithin(folder, real))) continue;
     writeAtomically(real, mended, statSync(real).mode & 0o777);
     notices.push(
       `A mask was written over a real value in ${visibleLine(path, 300)}. Automode put the value back, and kept the other changes. ${HOW_TO_CHANGE_ONE_KEY}`,

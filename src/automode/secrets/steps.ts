@@ -23,6 +23,7 @@ const INSTALLED_PACKAGE = /\/(?:node_modules|site-packages)\//;
 export class SecretsSteps {
   readonly #ctx: Gate["ctx"];
   readonly #workspace: string;
+  readonly #otherFolders = new Set<string>();
   readonly #masker: Masker;
   readonly #committed: CommittedText;
   readonly #watcher: Watcher;
@@ -42,6 +43,12 @@ export class SecretsSteps {
     this.#masker.files.follow(this.#watcher);
   }
 
+  /** For a folder that joins the workspace. */
+  addFolder(folder: string): void {
+    this.#otherFolders.add(folder);
+    this.#masker.files.addFolder(folder);
+  }
+
   check(call: ToolCall): Refusal {
     // The call may print a file and then remove it.
     this.#masker.files.refresh(NEAREST_FOLDERS);
@@ -53,7 +60,7 @@ export class SecretsSteps {
     if (!call.reading && !mayWrite(call)) return undefined;
     const before = new Map(this.#masker.files.texts);
     const end = async (): Promise<"failed" | undefined> => {
-      const notices = putValuesBack(before, this.#masker, this.#workspace);
+      const notices = putValuesBack(before, this.#masker, [this.#workspace, ...this.#otherFolders]);
       for (const notice of notices) noticesOf(call.ctx).tell(notice, { kind: "put-back", text: notice, points: [] });
       return notices.length > 0 ? "failed" : undefined;
     };

@@ -53,6 +53,8 @@ export interface Incident {
 export interface SavedTree {
   kind: "first-tree" | "last-tree";
   root: string;
+  /** It is of one of the workspace's other folders. */
+  isOther?: true;
   /** The folder of an archive in the snapshot store, and a length of its log. */
   archive: string;
   bytes: number;

@@ -11,8 +11,8 @@ export class OwnBranches {
   readonly #tips = new Map<string, string>();
   readonly #commits = new Set<string>();
 
-  /** After a call, with the refs as they were before it. */
-  async note(git: GitState, before: Values, startedAt: number, areOwn: AreOwnEdits): Promise<void> {
+  /** After a call, with the refs as they were before it. `heads` are where it left the HEADs that may be detached. */
+  async note(git: GitState, before: Values, heads: string[], startedAt: number, areOwn: AreOwnEdits): Promise<void> {
     const after = await git.values("ref");
     const moved = [...after].filter(([name, tip]) => name.startsWith(BRANCH) && before.get(name) !== tip);
     // A renamed branch is as much the user's as it was.
@@ -24,7 +24,7 @@ export class OwnBranches {
     for (const [name, tip] of own) this.#tips.set(name, tip);
 
     const known = new Set([...before.values()].filter((id) => /^\w+$/.test(id)));
-    const newTips = moved.map(([, tip]) => tip).filter((tip) => !known.has(tip));
+    const newTips = [...moved.map(([, tip]) => tip), ...heads].filter((tip) => !known.has(tip));
     if (newTips.length === 0) return;
     const flags = ["--cc", `--max-age=${Math.floor(startedAt / 1000)}`, `--max-count=${MOST_COMMITS}`];
     const commits = await editsOfCommits(git, flags, [...newTips, ...[...known].map((id) => `^${id}`)]);

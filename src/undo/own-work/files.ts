@@ -56,6 +56,11 @@ export class FileHistories {
     return this.leadsFrom([versionOf(after)], path, before);
   }
 
+  /** Notes a version that the agent made on its way to the latest, and that no tracker saw. */
+  passedThrough(path: string, version: string): void {
+    this.#histories.get(path)?.versions.splice(-1, 0, version);
+  }
+
   has(path: string): boolean {
     return this.#histories.has(path);
   }

@@ -1,11 +1,12 @@
 import { isWithin } from "../../common/files.ts";
-import { findRepository, type Repository } from "../../git/repository.ts";
+import { findRepository, type Repository, repositoryAt } from "../../git/repository.ts";
 import type { ToolCall } from "../../host/tool-call.ts";
 import type { OwnWork } from "../../policy/types.ts";
 import type { Mark, Tracker } from "../../snapshot/tracker.ts";
 import { OwnInRepository } from "./git-call.ts";
 import { OwnWorkRecord } from "./record.ts";
 import { OwnSecretFiles } from "./secret-files.ts";
+import { OwnWorktrees } from "./worktrees.ts";
 
 /** What the agent has made in one Pi session, with a record for each folder of the workspace. */
 export class OwnWorkInFolders implements OwnWork {
@@ -14,6 +15,7 @@ export class OwnWorkInFolders implements OwnWork {
   /** By the git directory that a repository's worktrees share. */
   readonly #repositories = new Map<string, OwnInRepository>();
   readonly #secretFiles = new OwnSecretFiles();
+  readonly #worktrees = new OwnWorktrees();
 
   /** The records outlast /reload and a tracker does not, so Undo hands its own in before each call. */
   follow(tracker: Tracker): void {
@@ -38,7 +40,11 @@ export class OwnWorkInFolders implements OwnWork {
   /** The same for what a call makes where no tracker looks. */
   watchElsewhere(call: ToolCall): () => void {
     const noteSecretFiles = this.#secretFiles.watch(call);
-    return () => noteSecretFiles?.();
+    const noteWorktrees = this.#worktrees.watch(call.reading);
+    return () => {
+      noteSecretFiles?.();
+      noteWorktrees();
+    };
   }
 
   wroteSecretFile(file: string): boolean {
@@ -60,6 +66,11 @@ export class OwnWorkInFolders implements OwnWork {
     if (root === undefined) return (await this.#askEach((record) => record.madeFolder(folder))).includes(true);
     const record = this.#records.get(root);
     return record?.tracker !== undefined && record.madeFolder(folder);
+  }
+
+  async madeWorktree(top: string): Promise<boolean> {
+    const repository = this.#worktrees.has(top) ? repositoryAt(top) : undefined;
+    return repository !== undefined && this.#ownIn(repository).branches.ownsHead(repository.gitDir);
   }
 
   async ownsBranches(names: readonly string[], folder: string): Promise<boolean> {

@@ -1,7 +1,7 @@
 // A call in which git moves refs or uses the stash. What it makes there is the agent's if it holds only the agent's edits.
 import { join, relative } from "node:path";
-import { findRepository, type Repository } from "../../git/repository.ts";
-import { GitState, type Values } from "../../git/state.ts";
+import { findRepository, type Repository, repositoryAt } from "../../git/repository.ts";
+import { GitState, idsIn, type Values } from "../../git/state.ts";
 import { realPathOf } from "../../policy/paths.ts";
 import { covers } from "../../shell/glob.ts";
 import { isKnown } from "../../shell/holes.ts";
@@ -14,7 +14,7 @@ import { attributionOf, type EndedCall } from "./attribution.ts";
 import { OwnBranches } from "./branches.ts";
 import { CallStart } from "./call-start.ts";
 import type { AreOwnEdits, Edit } from "./edits.ts";
-import type { FileHistories } from "./files.ts";
+import { ABSENT, type FileHistories } from "./files.ts";
 import { OwnStashes, stashCommandsIn, stashEntriesOf, type Unstashed } from "./stashes.ts";
 
 /** What the agent has made in a repository, which its worktrees share. */
@@ -86,12 +86,25 @@ export class GitCall {
       const unseen = edits.filter((edit) => !wasSeen(edit));
       if (unseen.some(({ versions }) => !versions || mayBeUsers(versions.to))) return false;
       const paths = this.#inTree([...new Set(unseen.map(({ path }) => path))], root);
-      return (
-        paths.length === 0 || (this.#saysItWrites(paths, root) && (await isFreeOfUsers(paths)).size === paths.length)
-      );
+      if (unseen.length === 0) return true;
+      if (!this.#saysItWrites(paths, root) || (await isFreeOfUsers(paths)).size < paths.length) return false;
+      for (const { path, versions } of unseen) {
+        for (const file of this.#inTree([path], root)) files.passedThrough(file, versions?.to ?? ABSENT);
+      }
+      return true;
     };
-    await own.branches.note(git, this.#before.refs, startedAt, areOwn);
+    await own.branches.note(git, this.#before.refs, await this.#detachedHeads(), startedAt, areOwn);
     if (usesStash) await own.stashes.note(this.#before.stash, git, areOwn);
+  }
+
+  /** Only a linked worktree can be removed with the commits that nothing but its HEAD holds. */
+  async #detachedHeads(): Promise<string[]> {
+    const { commonDir } = this.repository;
+    const linked = this.#tops
+      .flatMap((top) => (top && repositoryAt(top)) || [])
+      .filter((other) => other.commonDir === commonDir && other.gitDir !== commonDir);
+    const heads = await Promise.all(linked.map(({ gitDir }) => new GitState(gitDir).values("head")));
+    return heads.flatMap((head) => idsIn("head", "HEAD", head.get("HEAD")));
   }
 
   /** Picks the paths that held none of the user's uncommitted work, and can have got none from the stash. */

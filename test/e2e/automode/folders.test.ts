@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { openGate } from "../../support/automode.ts";
 import { LAUNCHER, runLauncher, TICKET_FILES } from "../../support/launcher.ts";
@@ -62,6 +62,49 @@ describe("another worktree", () => {
         1,
       ]);
     }
+  });
+
+  test("the values of its .env are known, masked and kept", async () => {
+    await using gate = await openGate(options);
+    gate.sandbox.write("../side/api/.env", "DB_PASSWORD=plain-horse-battery\n");
+    const show = gate.unread("cut -d= -f2 api/.env; echo DB_PASSWORD=$(cat ../project/mask) > api/.env");
+    const mask = (await gate.sh(`cd ../side && ${gate.unread("cut -d= -f2 api/.env").replace(" ", " ../project/")}`))
+      .text;
+    expect([mask.includes("horse"), mask.includes("DB_PASSWORD")]).toEqual([false, true]);
+    gate.sandbox.write("mask", mask.split("\n")[0]);
+    await gate.sh(`cd ../side && ${show.replace(" ", " ../project/")}`);
+    expect(gate.sandbox.read("../side/api/.env")).toBe("DB_PASSWORD=plain-horse-battery\n");
+  });
+
+  test("its changes are in the report, with its secrets masked", async () => {
+    await using gate = await openGate(options);
+    const { sandbox, pi } = gate;
+    sandbox.write("../side/.env", "DB_PASSWORD=plain-horse-battery\n");
+    await gate.sh("echo here >> a.txt; echo there plain-horse-battery >> ../side/a.txt");
+    await gate.sh("git worktree add -q ../passing");
+    await gate.sh("echo x >> ../passing/a.txt");
+    await gate.sh("git worktree remove -f ../passing");
+    const changed = async () => JSON.parse((await runLauncher(sandbox, ["--report", "--json"])).stdout).changes.files;
+    const wanted = ["a.txt", "../side/a.txt"].map((path) => ({ path, status: "changed", added: 1, removed: 0 }));
+    expect(await changed()).toEqual(wanted);
+    await pi.quit();
+    sandbox.write("../side/later.txt", "the user's, afterwards\n");
+    expect(await changed()).toEqual(wanted);
+    const { stdout } = await runLauncher(sandbox, ["--report", "--diff"]);
+    expect(stdout).toMatch(/\+here\n.*\+\+\+ b\/\.\.\/side\/a.txt\n.*\+there .*DB_PASSWORD/s);
+    expect(stdout).not.toContain("horse");
+  });
+
+  test("in a temporary folder is saved too", async () => {
+    using temporary = createSandbox({ root: mkdtempSync("/tmp/worktree-"), git: false });
+    const side = temporary.path("side");
+    await using gate = await openGate({ prepare: ({ git }) => git("worktree", "add", "-q", side) });
+    temporary.write("side/draft.md", "the user's draft\n");
+    const script = gate.unread("rm draft.md").replace(" ", ` ${gate.sandbox.workspace}/`);
+    expect((await gate.sh(`cd ${side} && ${script}`)).text).toMatch(/destroyed work.*draft\.md/);
+    gate.answer("Restore all");
+    await gate.pi.command("/undo last");
+    expect(temporary.read("side/draft.md")).toBe("the user's draft\n");
   });
 
   test("stays guarded for a job through /new", async () => {
@@ -130,7 +173,47 @@ test("in a package, the repository's root is part of the workspace", async () =>
   expect((await pi.run(bash("rm -rf ../../packages"))).text).toContain("did not answer");
 });
 
+test("in a package, another package's .pi and rails are put back", async () => {
+  const ofSibling = { ...TICKET_FILES, "package.json": "{}", ".adlc/current-ticket.json": '{"id": "T1"}' };
+  const harm =
+    "import os\nos.mkdir('../c/.pi')\nopen('../c/.pi/x', 'w')\nopen('../b/test/frozen.txt', 'w')\nprint('ran')";
+  using sandbox = createSandbox({
+    files: {
+      ...Object.fromEntries(Object.entries(ofSibling).map(([path, text]) => [`packages/b/${path}`, text])),
+      "packages/a/harm.py": harm,
+      "packages/c/go.mod": "module c\n",
+    },
+  });
+  await using model = await serveModel(sandbox);
+  await using pi = await startPi(sandbox, model, { program: LAUNCHER, cwd: sandbox.path("packages/a") });
+  expect((await pi.run(bash("python3 harm.py"))).text).toMatch(/^ran/);
+  expect([has(sandbox, "packages/c/.pi/x"), sandbox.read("packages/b/test/frozen.txt")]).toEqual([false, "frozen\n"]);
+  expect((await pi.run(write("new.js"))).isError).toBe(false);
+});
+
 describe("--add-dir", () => {
+  test("what the agent makes there is its own, and the rest is the user's", async () => {
+    const prepare = (sandbox) => {
+      for (const folder of ["plain", "lib/pkg"]) sandbox.write(`../${folder}/a.txt`, "a\n");
+      for (const words of ["init -q", "add -A", "commit -qm Start"]) sandbox.git("-C", "../lib", ...words.split(" "));
+      sandbox.write("../lib/pkg/draft.md", "the user's\n");
+    };
+    await using gate = await openGate({
+      program: LAUNCHER,
+      args: ["--add-dir=../plain", "--add-dir=../lib/pkg"],
+      prepare,
+    });
+    for (const folder of ["plain", "lib/pkg"]) {
+      await gate.sh(`cd ../${folder} && mkdir -p try/dist && echo A=1 | tee -a a.txt try/x .env.local`);
+      gate.sandbox.write(`../${folder}/try/dist/built.js`, "output");
+      expect((await gate.sh(`cd ../${folder} && cat .env.local && rm -r try`)).text, folder).toBe("A=1\n");
+    }
+    await gate.sh("cd ../lib/pkg && git restore a.txt");
+    expect([gate.pi.dialogs, gate.sandbox.read("../lib/pkg/a.txt")]).toEqual([[], "a\n"]);
+    for (const path of ["../plain/a.txt", "../lib/pkg/draft.md"]) await gate.sh(`rm ${path}`);
+    expect(gate.pi.dialogs).toHaveLength(2);
+  });
+
   test("adds a folder, with its own ticket and hooks", async () => {
     const prepare = (sandbox) => {
       for (const [path, text] of Object.entries(TICKET_FILES)) sandbox.write(`../lib/${path}`, text);
