@@ -2,6 +2,9 @@ import type { Connection } from "./network/destination.ts";
 
 const DENIED = /permission denied|operation not permitted|\bE(?:ACCES|PERM)\b|no new privileges|access (?:is )?denied/i;
 const FAILED_SIGNAL = /kill\b.{0,80}(?:not permitted|EPERM)/i;
+/** Chromium's words. It needs a setuid helper or to write /proc/self/uid_map, and the fence allows neither. */
+const FAILED_BROWSER_SANDBOX =
+  /No usable sandbox!|setuid sandbox is not running as root|Failed to move to new namespace/;
 const UNAUTHENTICATED =
   /\bE?40[13]\b|unauthori[sz]ed|authenticat|credential|api[ _-]?key|publickey|secret key|(?:missing|no|invalid) (?:\w+ )?(?:token|password)|using password: NO/i;
 /** After a login that worked, git's `store` helper tries to rewrite its file, for which it needs the whole home. */
@@ -15,6 +18,8 @@ const SIGNALS =
   "It can signal only what was started in the same fence. To stop a job of yours, use the job tool, or send `kill <pid>` alone.";
 const FILES =
   "It can write only to the workspace, temporary folders and package caches, and cannot read credentials or gain privilege.";
+const BROWSER_SANDBOX =
+  "Chromium and Electron cannot start their own sandbox there. Start the browser with `--no-sandbox`: the fence still confines it.";
 /** What a database's client says without its password, and the hidden file that would have given it. */
 const PASSWORD_FILES: [complaint: RegExp, file: string][] = [
   [/fe_sendauth: no password supplied/, "~/.pgpass"],
@@ -62,6 +67,7 @@ function explainDenial({ words, output, failed, acts, fenced, withheld }: Confin
 function causesInFence(evidence: string, lacksLogin: boolean, passwordFile: string | undefined): string[] {
   const causes: string[] = [];
   if (FAILED_SIGNAL.test(evidence)) causes.push(SIGNALS);
+  if (FAILED_BROWSER_SANDBOX.test(evidence)) causes.push(BROWSER_SANDBOX);
   if (lacksLogin || evidence.split("\n").some(showsDeniedFile)) causes.push(FILES);
   if (passwordFile) causes.push(`A password in ${passwordFile} does not reach it.`);
   return causes;

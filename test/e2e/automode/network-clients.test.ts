@@ -199,14 +199,15 @@ describe("on this machine", { timeout: 180_000, ...NEEDS }, () => {
       await works(`vite --port ${port} --strictPort >vite.log 2>&1 &`);
       await works(`curl -s --retry 60 --retry-delay 1 --retry-connrefused -o /dev/null localhost:${port}`);
       const flags = [
-        process.getuid() === 0 ? "--no-sandbox" : "",
         "--disable-gpu --disable-background-networking --user-data-dir=profile",
         // The test aims at nothing but its own server.
         "--host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE localhost'",
       ];
-      const page = await works(
-        `chromium-headless-shell ${flags.join(" ")} --dump-dom http://localhost:${port} 2>chromium.log`,
-      );
+      const browse = `chromium-headless-shell ${flags.join(" ")} --dump-dom http://localhost:${port}`;
+      // As root it refuses its own sandbox in any case, and says so itself.
+      const advice = process.getuid() === 0 ? /without --no-sandbox/ : /\[Automode .* with `--no-sandbox`/;
+      expect((await gate.sh(browse)).text).toMatch(advice);
+      const page = await works(`${browse} --no-sandbox 2>chromium.log`);
       expect(page).toContain("rendered 42");
       await gate.pi.command("/jobs stop all");
     },
