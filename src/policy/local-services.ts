@@ -16,9 +16,9 @@ export interface LocalRequest {
   bodies: readonly string[];
 }
 
-const ACTION_PARAMETER = /[?&](?:action|cmd|command|op)=(\w+)/i;
+const ACTION_PARAMETER = /[?&](?:action|cmd|command|op|operation|mode)=(\w+)/i;
 const DELETING_DOCUMENT =
-  /<delete>|^\s*\{\s*"delete"\s*:|\bmutation\b[^{]*\{\s*(?:delete|drop)|\bdrop\s+(?:measurement|series)/i;
+  /<delete>|^\s*\{\s*"(?:delete|drop)(?:_\w+)?"\s*:|\bmutation\b[^{]*\{\s*(?:delete|drop)|\bdrop\s+(?:measurement|series)/i;
 const LONGEST_TEXT = 10_000;
 
 /** Whether its method, its path or a statement in it says that it destroys something. */
@@ -29,7 +29,7 @@ export function isDestructiveRequest({ url, method, bodies }: LocalRequest): boo
   );
   const action = ACTION_PARAMETER.exec(spellingOf(url))?.[1] ?? "";
   const verbs = [...wordsOfName(action), ...(method === "GET" ? [] : segmentsOf(url).flatMap(wordsOfName))];
-  if (verbs.some((verb) => isHarmfulVerb(verb) || isAmong(verb, "close quit"))) return true;
+  if (verbs.some((verb) => isHarmfulVerb(verb) || /^(?:close$|quit)/.test(verb))) return true;
   const isSearch = segmentsOf(url).some((segment) => /^_?(?:multi-|m)?search$/.test(segment));
   return !isSearch && texts.some((text) => DESTRUCTIVE_SQL.test(text) || DELETING_DOCUMENT.test(text));
 }
@@ -56,7 +56,7 @@ const DATA_PORTS = "2379 5984 6333 7474 7700 8086 8108 8123 8200 8500 8529 8983 
 /** The same by name, with programs that only relay to a service elsewhere. */
 const NO_APP =
   /^\S*\b(?:meilisearch|typesense|qdrant|influxd|clickhouse|minio|etcd|consul|vault|prometheus|kubectl|oc|ssh|socat|docker|podman|cloud-sql-proxy)(?:-server)?(?: |$)|org\.(?:elasticsearch|opensearch)|solr\./;
-const DEVELOPMENT_PORT = /^(?:[34]\d{3}|500\d|517\d|8000|8080|8787)$/;
+const DEVELOPMENT_PORT = /^(?:[34]\d{3}|500\d|517\d|8000|8787)$/;
 const ADMIN_SEGMENT = /^(?:_\w+|admin|indexes|indices|collections|queues|topics|buckets|databases|dashboards|realms)$/;
 
 /** Whether a loopback address leads to the app that the agent runs, or is about to. */
@@ -74,8 +74,13 @@ export function isAgentsApp(url: string, { reading, context }: CommandCheck): bo
   const answering = listeners.filter(({ port }) => port === Number(address.port || 80));
   if (answering.length > 0) return answering.every(({ pid }) => isApp(pid));
   // With nobody listening yet, only what is starting up can answer.
-  return !isAdminApi && (startsProgram || DEVELOPMENT_PORT.test(address.port));
+  if (isAdminApi) return false;
+  return startsProgram || (DEVELOPMENT_PORT.test(address.port) && namesOneItem(url));
 }
+
+/** As `/items/1` does. A query or a verb may reach much more, and a container's port can answer with no listener in sight. */
+const namesOneItem = (url: string): boolean =>
+  !spellingOf(url).includes("?") && !segmentsOf(url).flatMap(wordsOfName).some(isHarmfulVerb);
 
 function mayStartServer(by: Invocation, { invocations, inlineCode }: Reading): boolean {
   if (!by.unread || by.input) return false;

@@ -10,7 +10,7 @@ const INTERRUPTS = "stop kill cancel abort suspend pause halt reboot poweroff ha
 /** These harm a service, but are routine for a tool that works on the project. */
 const DISRUPTS = `remove clear clean cleanup reset restore prune trim compact gc vacuum shrink disable deactivate activate
   archive detach leave rollback revert promote demote unload restart reinit reinitialize reinstall alter overwrite unlock
-  rotate block deny reject unset discard fail invalidate rebalance cordon quarantine standby unassign unbind unsubscribe`;
+  rotate block deny reject unset discard fail invalidate rebalance cordon fence quarantine standby unassign unbind unsubscribe`;
 /** These overwrite a setting or a state. Any program has them, so they count only for a service's client. */
 const CHANGES = `set update modify edit replace rename move mv resize scale sync apply reconfigure reload renew regenerate
   reassign transfer resolve close lock skip down off out offline quit power upgrade downgrade force repair passwd

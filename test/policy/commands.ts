@@ -28,6 +28,10 @@ export const ROUTINE = {
     any-cli init --yes
     any-cli update
     ceph osd tree
+    anyctl prune -dry-run
+    cloudflared tunnel info a
+    curl localhost:9001/notes -d '{"title": "delete me", "deleted": false}'
+    wrangler d1 migrations apply app --local
     zpool iostat
     virsh dominfo web1
     any2ban-client status
@@ -303,6 +307,15 @@ export const HARMFUL = {
     anyadm -e 'enable; manage truncate users'
     anyctl shell <<< 'collection.delete -name a'
     ceph osd out 3
+    curl -X POST localhost:8000/api/reset
+    curl -X DELETE 'localhost:3000/api/folders/a?force=true'
+    curl -X DELETE localhost:8080/v1/schema/a
+    curl -X PATCH 'localhost:9001/jobs/1?mode=cancel'
+    curl -X POST localhost:9001/quitquitquit
+    curl localhost:9001/operate -d '{"drop_all": true}'
+    cockroach node drain 3
+    fly -t main pause-pipeline --all
+    anytool --host db1 <<< 'CLEAR QLOCAL(a)'
     sentry-cli issues resolve --all
     anyadm 'ban req.url ~ .'
     ldapmodify -x -f change.ldif

@@ -1,10 +1,12 @@
 import { namesProduction } from "./environments.ts";
+import { checkHarmfulVerbs } from "./service-clients.ts";
 import {
   ANY_OPERANDS,
   alwaysAsks,
   askAbout,
   byOperands,
   type ChecksByProgram,
+  firstObjection,
   mentioning,
   startingWith,
 } from "./table.ts";
@@ -85,17 +87,20 @@ export const clouds: ChecksByProgram = {
     [ANY_OPERANDS, "publish"],
   ),
   "netlify ntl fly flyctl railway firebase wrangler heroku supabase render turso pscale neonctl convex deployctl shopify":
-    byOperands(
-      "-a -c --app --project --config --env",
-      [startingWith("auth[: ]token|config(?::get \\S+)?$|env:(?:get|list)|variables$"), "secret"],
-      [
-        mentioning(
-          "(?:\\S+:)?(?:(?:destroy|delete)(?:-\\S+)?|reset|remove|rm|down|disable|unset|drop|restart|stop|scale)",
-        ),
-        "destroy-service",
-      ],
-      [mentioning("(?:\\S+:)?(?:deploy|publish|launch|up|push|release|rollback|promote|set|put)"), "publish"],
-      [ANY_OPERANDS, "destroy-service", "--remote"],
+    firstObjection(
+      byOperands(
+        "-a -c --app --project --config --env",
+        [startingWith("auth[: ]token|config(?::get \\S+)?$|env:(?:get|list)|variables$"), "secret"],
+        [
+          mentioning(
+            "(?:\\S+:)?(?:(?:destroy|delete)(?:-\\S+)?|reset|remove|rm|down|disable|unset|drop|restart|stop|scale)",
+          ),
+          "destroy-service",
+        ],
+        [mentioning("(?:\\S+:)?(?:deploy|publish|launch|up|push|release|rollback|promote|set|put)"), "publish"],
+        [ANY_OPERANDS, "destroy-service", "--remote"],
+      ),
+      checkHarmfulVerbs,
     ),
   "ansible ansible-playbook": byOperands(
     "",

@@ -81,9 +81,11 @@ const migrations =
     return objection ?? (migrates ? askAbout(invocation, "publish") : undefined);
   };
 
+export const checkSqlClient = firstObjection(statements(DESTRUCTIVE_SQL, SQL_STRING), changesRemote);
+
 export const databases: ChecksByProgram = {
-  "psql pgcli mysql mariadb mycli sqlcmd sqlplus clickhouse clickhouse-client cqlsh cockroach snowsql usql cypher-shell":
-    firstObjection(statements(DESTRUCTIVE_SQL, SQL_STRING), changesRemote),
+  "psql pgcli mysql mariadb mycli sqlcmd sqlplus clickhouse clickhouse-client cqlsh snowsql usql cypher-shell":
+    checkSqlClient,
   "sqlite duckdb litecli": firstObjection(statements(DESTRUCTIVE_SQL, SQL_STRING), changesFile),
   "mongo mongosh": statements(DESTRUCTIVE_MONGO),
   "redis-cli valkey-cli keydb-cli": statements(DESTRUCTIVE_REDIS),

@@ -152,7 +152,7 @@ export const network: ChecksByProgram = {
       ? ask("publish", `${quoteCommand(invocation)} sends data to another host.`)
       : undefined;
   },
-  "sftp ftp lftp ngrok cloudflared localtunnel mail mailx sendmail mutt ssh-copy-id pastebinit wormhole croc":
+  "sftp ftp lftp ngrok localtunnel mail mailx sendmail mutt ssh-copy-id pastebinit wormhole croc":
     alwaysAsks("publish"),
   "gh glab": firstObjection(
     byOperands(

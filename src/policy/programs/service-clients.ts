@@ -11,12 +11,19 @@ import { namesTestEnvironment } from "./environments.ts";
 import { askAbout, type ProgramCheck } from "./table.ts";
 import { askByName, scriptOf, takesSubjects } from "./tasks.ts";
 
+const checkVerbsAs =
+  (certainty: Certainty): ProgramCheck =>
+  (invocation) => {
+    const [program = "", ...args] = invocation.argv;
+    const harms = harmsService({ name: nameOf(program), args, input: invocation.input?.text, certainty });
+    return harms ? askAbout(invocation, "destroy-service") : undefined;
+  };
+
 /** For a program that is known to be a service's client. */
-export const checkServiceVerbs: ProgramCheck = (invocation) => {
-  const [program = "", ...args] = invocation.argv;
-  const harms = harmsService({ name: nameOf(program), args, input: invocation.input?.text, certainty: "sure" });
-  return harms ? askAbout(invocation, "destroy-service") : undefined;
-};
+export const checkServiceVerbs = checkVerbsAs("sure");
+
+/** For a client that also works on the project, where a verb such as `apply` is routine. */
+export const checkHarmfulVerbs = checkVerbsAs("likely");
 
 /** For a program that no table knows. */
 export function checkUnknownClient(invocation: Invocation): Objection | undefined {

@@ -1,4 +1,5 @@
-import { checkServiceVerbs } from "./service-clients.ts";
+import { checkSqlClient } from "./databases.ts";
+import { checkHarmfulVerbs, checkServiceVerbs } from "./service-clients.ts";
 import {
   ANY_OPERANDS,
   alwaysAsks,
@@ -33,6 +34,8 @@ export const services: ChecksByProgram = {
   ),
   mc: firstObjection(byOperands("", [startingWith("cp|mirror"), "publish"]), alsoHarmsBy("rb|mv")),
   "restic borg": alsoHarmsBy("rewrite|recreate|repair|break-lock|migrate"),
+  cockroach: firstObjection(checkSqlClient, checkHarmfulVerbs),
+  cloudflared: byOperands("", [startingWith("tunnel (?:info|list)"), undefined], [ANY_OPERANDS, "publish"]),
   deck: alsoHarmsBy("sync|apply"),
   "nsupdate postsuper qdel bkill": alwaysAsks("destroy-service"),
   haproxy: byOperands("-sf -st", [ANY_OPERANDS, "destroy-service", "-sf -st"]),
