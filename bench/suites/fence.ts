@@ -75,6 +75,7 @@ for (const [work, step] of Object.entries(steps)) {
     { rounds: 60 },
   );
   printTimings(`A whole tool call: ${work}`, timings);
+  if (step.tool === "read") checkTarget("a read", timings["Pi with Automode"].median, { atMost: 1 }, " ms");
 }
 
 await using network = await createNetwork();
