@@ -12,7 +12,7 @@ const memory = processWide("adlc.armed-roots", () => ({
 
 /** The root whose handoff gate covers `cwd`, if it has, or ever had in this process, a ticket store. */
 export function gatedRoot(cwd: string, env = process.env): string | undefined {
-  const directory = resolveExisting(cwd);
+  const directory = memory.byDirectory.has(cwd) ? cwd : resolveExisting(cwd);
   // Nor can a store or a `.git` that appears later move a session to another deny store.
   const pinned = memory.byDirectory.get(directory);
   if (pinned !== undefined && wasGated(pinned)) return pinned;

@@ -62,6 +62,7 @@ export function addAdlc(pi: ExtensionAPI, piModule: PiModule, addStage: AddStage
 
   pi.on("message_end", async ({ message }, ctx) => {
     if (message.role === "assistant") (await opened)?.assistantSaid(message.content, ctx);
+    if (message.role === "toolResult") (await opened)?.showFill();
   });
   pi.on("session_compact", async ({ reason }, ctx) => (await opened)?.compacted(reason !== "manual", ctx));
   pi.on("session_shutdown", async ({ reason }, ctx) => (await opened)?.shutDown(reason, ctx));

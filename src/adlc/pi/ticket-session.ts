@@ -110,7 +110,6 @@ export class TicketSession {
 
   async check(call: ToolCall): Promise<Refusal> {
     const { tool, ctx } = call;
-    this.#display.show();
     const refusal = (await this.checkRails(call, ctx)) ?? (await this.#otherWorktrees.check(call));
     const active = this.#activeFor(call);
     if (refusal !== undefined || !active) return refusal;
@@ -185,6 +184,10 @@ export class TicketSession {
     // The operator may have accepted and completed the ticket in the last call.
     if (this.#active && this.#tracker.current().state === "active")
       this.#advisor.answerEndSignal(textOf(content), this.#active, ctx);
+  }
+
+  showFill(): void {
+    this.#display.show();
   }
 
   compacted(forWantOfRoom: boolean, ctx: ExtensionContext): void {
