@@ -117,3 +117,21 @@ test("an acceptance outlasts a conflict only if the branch's own lines are as th
     expect(await settledAs(changed), changed).toMatch(/changed after the acceptance.*\/adlc-run T1/);
   }
 });
+
+test("an acceptance outlasts a rebase in a clone that lacks the commit that was accepted", async () => {
+  using project = await createProject({ files: FILES });
+  project.write("src/list.js", "one\ntwo\nmine\n");
+  project.commit();
+  const accepted = project.git("rev-parse", "HEAD").trim();
+  await accept(project);
+  project.commit();
+  commitOnTrunk(project, "README.md", "theirs\n");
+  project.git("rebase", "-q", "main");
+  project.git("clone", "-q", "--no-local", ".", "../ci");
+  expect(() => project.git("-C", "../ci", "cat-file", "-e", accepted)).toThrow();
+  const options = { cwd: "../ci", env: approvalBy(project, "owner") };
+  await project.pass("rails-guard-ci", options);
+  project.write("../ci/src/list.js", "late\n");
+  project.git("-C", "../ci", "commit", "-qam", "Late");
+  expect((await project.run("rails-guard-ci", options)).stdout).toContain("changed after the acceptance");
+});
