@@ -1,8 +1,9 @@
 // All four features in the launcher's one extension.
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
 import { expect, test } from "vitest";
 import { LAUNCHER, runLauncher, TICKET_FILES } from "../support/launcher.ts";
-import { bash, call } from "../support/scripted-model.ts";
+import { createSandbox } from "../support/sandbox.ts";
+import { bash, call, serveModel } from "../support/scripted-model.ts";
 import { openSession } from "../support/session.ts";
 
 const CORE = ["read", "bash", "edit", "write", "job"];
@@ -70,4 +71,12 @@ test("--undo brings back what a session's script destroyed", async () => {
   expect((await runLauncher(sandbox, ["--undo", "last"])).exitCode).toBe(0);
   expect(sandbox.read("draft.txt")).toBe("uncommitted");
   expect((await runLauncher(sandbox, ["--undo", "no-such-point"])).exitCode).toBe(1);
+});
+
+test("rails and undo share one first save, however soon the first command comes", async () => {
+  using sandbox = createSandbox({ files: TICKET_FILES });
+  await using model = await serveModel(sandbox);
+  model.steps.push(bash("ls"));
+  expect((await runLauncher(sandbox, ["-p", "Go."], { env: { ADLC_TICKET: "T1" } })).exitCode).toBe(0);
+  expect(globSync(".local/state/pi-tether/snapshots/**/whole", { cwd: sandbox.home })).toHaveLength(1);
 });
