@@ -96,9 +96,10 @@ export async function changesBetween(checkout: Checkout, ...sides: string[]): Pr
   });
 }
 
-/** Committed, uncommitted and untracked changes together. */
-export async function worktreeChanges(checkout: Checkout, base: string): Promise<Change[]> {
-  const [tracked, untracked] = await Promise.all([changesBetween(checkout, base), untrackedFiles(checkout)]);
+/** Committed, uncommitted and untracked changes together. The search for untracked files does not wait for the base. */
+export async function worktreeChanges(checkout: Checkout, base: string | Promise<string>): Promise<Change[]> {
+  const findTracked = async (): Promise<Change[]> => changesBetween(checkout, await base);
+  const [tracked, untracked] = await Promise.all([findTracked(), untrackedFiles(checkout)]);
   const after = { mode: "100644", id: "0" };
   return [...tracked, ...untracked.map((path) => ({ path, from: path, before: undefined, after }))];
 }

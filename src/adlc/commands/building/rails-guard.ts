@@ -28,11 +28,12 @@ export const definition = {
 export const run: Run<typeof definition> = async (flags, context) => {
   const ticket = optionalTicketOf(flags, context);
   const rails = railsToCheck(flags, ticket, context.root);
-  const base = await baseOf(context, flags.base);
-  const changes = await Promise.all([
-    worktreeChanges(context, base),
-    changesBetween(context, "--cached", base),
-    unwatchedChanges(context, base, placesOf(rails)),
+  const finding = baseOf(context, flags.base);
+  const [base, ...changes] = await Promise.all([
+    finding,
+    worktreeChanges(context, finding),
+    finding.then((found) => changesBetween(context, "--cached", found)),
+    finding.then((found) => unwatchedChanges(context, found, placesOf(rails))),
   ]);
   const declared = ticket ? declaredMarkers(ticket) : [];
   const found = await violationsIn(context, changes.flat(), { rails, declaredFor: () => declared });
