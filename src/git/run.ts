@@ -49,7 +49,7 @@ const COMMAND_FLAGS: Record<string, string[]> = {
 
 /** These convert no file, which spares the call that lists the filters. */
 const NEVER_FILTER =
-  "check-ignore config for-each-ref log ls-tree merge-base pack-objects rev-list rev-parse show symbolic-ref";
+  "check-ignore config for-each-ref log ls-tree merge-base pack-objects remote rev-list rev-parse show symbolic-ref";
 const CONVERTING_OPTION = /^(?:-[a-z]*m|--modified|--eol|--filters|--textconv)/;
 
 /** Asks git about the repository at `cwd`. It writes only in `writable`, runs none of the repository's code and never rejects. */
