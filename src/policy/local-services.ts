@@ -19,6 +19,9 @@ export interface LocalRequest {
 const ACTION_PARAMETER = /[?&](?:action|cmd|command|op|operation|mode)=(\w+)/i;
 const DELETING_DOCUMENT =
   /<delete>|^\s*\{\s*"(?:delete|drop)(?:_\w+)?"\s*:|\bmutation\b[^{]*\{\s*(?:delete|drop)|\bdrop\s+(?:measurement|series)/i;
+/** A field of a body that says what to do, as `{"type": "clear_metadata"}` and `update=CLEAR ALL` do. */
+const ACTION_FIELD = /(?:^|[&"])(?:action|cmd|command|op|operation|method|type|update)(?:"\s*:\s*"|=)([\w.]+)/i;
+const ENDING_STATE = /"(?:desired_?)?state"\s*:\s*"(?:stop|disable|cancel|terminate|suspend|pause|delete|kill)/i;
 const LONGEST_TEXT = 10_000;
 
 /** Whether its method, its path or a statement in it says that it destroys something. */
@@ -27,11 +30,14 @@ export function isDestructiveRequest({ url, method, bodies }: LocalRequest): boo
   const texts = [spellingOf(url), ...bodies].map((text) =>
     decodeLeniently(text.slice(0, LONGEST_TEXT).replaceAll("+", " ")),
   );
-  const action = ACTION_PARAMETER.exec(spellingOf(url))?.[1] ?? "";
-  const verbs = [...wordsOfName(action), ...(method === "GET" ? [] : segmentsOf(url).flatMap(wordsOfName))];
+  const actions = texts.map((text, at) => (at === 0 ? ACTION_PARAMETER : ACTION_FIELD).exec(text)?.[1] ?? "");
+  const verbs = [...actions, ...(method === "GET" ? [] : segmentsOf(url))].flatMap(wordsOfName);
   if (verbs.some((verb) => isHarmfulVerb(verb) || /^(?:close$|quit)/.test(verb))) return true;
   const isSearch = segmentsOf(url).some((segment) => /^_?(?:multi-|m)?search$/.test(segment));
-  return !isSearch && texts.some((text) => DESTRUCTIVE_SQL.test(text) || DELETING_DOCUMENT.test(text));
+  return (
+    !isSearch &&
+    texts.some((text) => [DESTRUCTIVE_SQL, DELETING_DOCUMENT, ENDING_STATE].some((shape) => shape.test(text)))
+  );
 }
 
 /** For the line protocols of caches and queues, whose statements start with their verb. */
@@ -57,7 +63,8 @@ const DATA_PORTS = "2379 5984 6333 7474 7700 8086 8108 8123 8200 8500 8529 8983 
 const NO_APP =
   /^\S*\b(?:meilisearch|typesense|qdrant|influxd|clickhouse|minio|etcd|consul|vault|prometheus|kubectl|oc|ssh|socat|docker|podman|cloud-sql-proxy)(?:-server)?(?: |$)|org\.(?:elasticsearch|opensearch)|solr\./;
 const DEVELOPMENT_PORT = /^(?:[34]\d{3}|500\d|517\d|8000|8787)$/;
-const ADMIN_SEGMENT = /^(?:_\w+|admin|indexes|indices|collections|queues|topics|buckets|databases|dashboards|realms)$/;
+const ADMIN_SEGMENT =
+  /^(?:_\w+|admin|index|indexes|indices|collections|queues|topics|buckets|databases|dashboards|realms)$/;
 
 /** Whether a loopback address leads to the app that the agent runs, or is about to. */
 export function isAgentsApp(url: string, { reading, context }: CommandCheck): boolean {

@@ -2,13 +2,13 @@
 import { isAmong } from "../shell/tables.ts";
 
 /** These destroy, whatever program they are given to. */
-const DESTROYS = `delete del rm rmr purge destroy drop truncate wipe erase expunge flush revoke terminate decommission
+const DESTROYS = `delete del rm rmr rb purge destroy drop truncate wipe erase expunge flush revoke terminate decommission
   deprovision undeploy unpublish undefine deregister unregister evict expel drain failover switchover shutdown expire
   forget obliterate assassinate nuke teardown empty kick ban seal refund recover`;
 /** These end something that is running, which a tool that works on the project's files does not have. */
-const INTERRUPTS = "stop kill cancel abort suspend pause halt reboot poweroff hangup";
+const INTERRUPTS = "stop kill cancel abort suspend pause halt reboot poweroff hangup disable disconnect dequeue mute";
 /** These harm a service, but are routine for a tool that works on the project. */
-const DISRUPTS = `remove clear clean cleanup reset restore prune trim compact gc vacuum shrink disable deactivate activate
+const DISRUPTS = `remove clear clean cleanup reset restore prune trim compact gc vacuum shrink undo deactivate activate
   archive detach leave rollback revert promote demote unload restart reinit reinitialize reinstall alter overwrite unlock
   rotate block deny reject unset discard fail invalidate rebalance cordon fence quarantine standby unassign unbind unsubscribe`;
 /** These overwrite a setting or a state. Any program has them, so they count only for a service's client. */
@@ -22,8 +22,8 @@ const LOOKS = `list ls get show describe view status info inspect stat help man 
 const MAKES = "create add new init generate gen make scaffold run exec say ask echo print";
 
 /** As in `deleteall` and `stopdaemon`, but not `deleted`, `dropdown` or `stopwatch`. */
-const GLUED_TO_NOUN = /^(delete|remove|purge|flush|clear|drop|destroy|truncate|disable|stop|kill|reset)(.{2,})$/;
-const NO_NOUN = /^(?:.?(?:ed|ers?|ing)|ly|ance|down|box|out|let|zone|watch|words?|ml)$/;
+const GLUED_TO_NOUN = /^(delete|remove|purge|flush|clear|drop|destroy|truncate|disable|stop|kill|reset|undo)(.{2,})$/;
+const NO_NOUN = /^(?:.?(?:ed|ers?|ing)|ly|ance|down|box|out|let|zone|watch|words?|ml|cumented|ne)$/;
 /** As in `delzone` and `ldapdelete`. Many other words start with `del`, so its nouns are listed. */
 const GLUED_OTHERWISE =
   /^del(?:all|db|user|group|zone|node|key|table|index|queue|topic|snapshot|princ)s?$|^[a-z]+(?:delete|cancel|restore|flush|purge)$/;

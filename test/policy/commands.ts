@@ -28,6 +28,9 @@ export const ROUTINE = {
     any-cli init --yes
     any-cli update
     ceph osd tree
+    anyctl volume remove-brick a status
+    anytool --drop-console src/a.js
+    echo 'remove the old notes' | anytool
     anyctl prune -dry-run
     cloudflared tunnel info a
     curl localhost:9001/notes -d '{"title": "delete me", "deleted": false}'
@@ -307,6 +310,17 @@ export const HARMFUL = {
     anyadm -e 'enable; manage truncate users'
     anyctl shell <<< 'collection.delete -name a'
     ceph osd out 3
+    anytool --erase tape-14
+    echo 'purge volume=a yes' | anyconsole
+    anytool disable upstream1
+    anytool mv store://a/ store://b/
+    anytool modify pool web members delete
+    anytool -h db1 -v 'truncate:set=users'
+    anyadm connect --discard-my-data a
+    flux suspend kustomization --all
+    curl localhost:9001/v1/metadata -d '{"type":"clear_metadata"}'
+    curl localhost:9001/a --data-urlencode 'update=CLEAR ALL'
+    curl -X PUT localhost:9001/flows/a --json '{"state":"STOPPED"}'
     curl -X POST localhost:8000/api/reset
     curl -X DELETE 'localhost:3000/api/folders/a?force=true'
     curl -X DELETE localhost:8080/v1/schema/a

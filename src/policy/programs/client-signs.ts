@@ -23,7 +23,9 @@ const DATABASE_NAME = /sql(?:sh)?$|db$/;
 
 const ADDRESS = /^(?:--[\w-]+=)?(?:(?!file:)[a-z][\w+:]*:\/\/|localhost\b|[\w.-]+:\d{2,5}$)/;
 const PLACE_OPTION =
-  /^--?(?:[\w-]+[-.])?(?:hosts?|servers?|endpoints?|addr|address|uri|dsn|brokers?|cluster|namespace|realm|tenant|db|database|bucket|topic|queue)(?:[=.]|$)/;
+  /^-[hH]$|^--?(?:[\w-]+[-.])?(?:hosts?|url|controllers?|servers?|endpoints?|addr|address|uri|dsn|brokers?|cluster|namespace|realm|tenant|db|database|bucket|topic|queue)(?:[=.]|$)/;
+
+export const isAddress = (arg: string): boolean => ADDRESS.test(arg);
 
 export const SCRIPT_EXTENSION = /\.(?:sh|jar|py|phar|[cm]?[jt]s)$/;
 
@@ -34,6 +36,6 @@ export function certaintyOfClient(fileName: string, args: readonly string[]): Ce
   const name = fileName.replace(SCRIPT_EXTENSION, "");
   const namesService = isAmong(name, SERVICE_NAMES) || isAmong(wordsOfName(name)[0], SERVICE_NAMES);
   if (namesService || ADMIN_NAME.test(name)) return "sure";
-  const hasAddress = args.some((arg) => ADDRESS.test(arg) || PLACE_OPTION.test(arg));
+  const hasAddress = args.some((arg) => isAddress(arg) || PLACE_OPTION.test(arg));
   return hasAddress || CLIENT_NAME.test(name) || DATABASE_NAME.test(name) ? "likely" : "unknown";
 }

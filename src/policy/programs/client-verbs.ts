@@ -23,26 +23,31 @@ const TEXT_OPTIONS = "-m -k -g -q --message --name --title --filter --grep --que
 const SUBCOMMAND = /^[a-zA-Z][\w:-]{0,60}$/;
 /** As in `vm.destroy` and `shop.Orders/DeleteAll`. Only the end counts, since `delete.ts` is a file. */
 const QUALIFIED_NAME = /^\w{1,40}(?:\.\w{1,40}){0,6}(?:\.(\w{1,40})|\/([A-Z]\w{0,60}))$/;
+const STATEMENT = /^(\w{1,40})(?: |:\w+=)/;
 const MOST_SUBCOMMANDS = 5;
 const ONLY_PRETENDS = "--check --list --describe --simulate --what-if --preview";
 
 export function onlyPretends(name: string, argv: readonly string[]): boolean {
   const args = new Arguments(name, argv, TEXT_OPTIONS);
-  // Elsewhere than at the end, `-h` names a host.
-  return isDryRunOrHelp(args) || argv.at(-1) === "-h" || args.hasInFull(ONLY_PRETENDS);
+  // Elsewhere than at the end, `-h` names a host. Some clients end a harmful verb's line with `status` to look at it.
+  const endsWithLook = argv.at(-1) === "-h" || (args.operands.length > 2 && isAmong(argv.at(-1), "status show"));
+  return isDryRunOrHelp(args) || endsWithLook || args.hasInFull(ONLY_PRETENDS);
 }
 
 /** The first verb. An option that destroys overrides a milder one. */
 export function findVerb(name: string, argv: readonly string[], certainty: Certainty): Verb | undefined {
   const { operands } = new Arguments(name, argv, TEXT_OPTIONS);
-  const steps = [name.replace(SCRIPT_EXTENSION, ""), ...subcommandsOf(operands, certainty === "sure")].map(wordsOfName);
+  const steps = [name.replace(SCRIPT_EXTENSION, ""), ...subcommandsOf(operands, certainty !== "unknown")].map(
+    wordsOfName,
+  );
   const words = steps.flat();
   const topic = steps[1]?.[0];
   const at = steps.findIndex((_, index) => kindOfStep(steps, index) !== undefined);
   const kind = kindOfStep(steps, at);
   const isMild = kind === undefined || isAmong(kind, "changes makes");
   if (isMild && argv.some(isHarmfulOption)) {
-    return { kind: "disrupts", words, topic, isFirst: false, hasTarget: false, isOption: true };
+    const kind = argv.some(isDestroyingOption) ? "destroys" : "disrupts";
+    return { kind, words, topic, isFirst: false, hasTarget: false, isOption: true };
   }
   if (kind === undefined) return undefined;
   const isFirst = at <= 1 && kindOfVerb(steps[at]?.[0] ?? "") !== undefined;
@@ -52,7 +57,8 @@ export function findVerb(name: string, argv: readonly string[], certainty: Certa
 function subcommandsOf(operands: readonly string[], takesStatements: boolean): string[] {
   const names = operands.map((operand) => {
     // A client may be given a whole statement, as in `anyadm 'ban req.url ~ .'`.
-    if (operand.includes(" ")) return takesStatements ? (operand.split(" ", 1)[0] ?? "") : "";
+    const statementsVerb = STATEMENT.exec(operand)?.[1];
+    if (statementsVerb && takesStatements) return statementsVerb;
     const [, lastName, method] = QUALIFIED_NAME.exec(operand) ?? [];
     const end = method ?? lastName ?? "";
     return wordsOfName(end).some(kindOfVerb) ? end : operand;
@@ -68,8 +74,9 @@ function kindOfStep(steps: readonly string[][], at: number): VerbKind | undefine
   if (at === 0 && (isAmong(kind, "looks makes") || kindOfStep(steps, 1) === "looks")) return undefined;
   if (kind !== "changes") return kind && isOnlyLookedAt(steps, at) ? "looks" : kind;
   // Many of these are nouns too, as in `power status` and `lock remove`.
-  const next = kindOfStep(steps, at + 1);
-  return next === "makes" ? kind : (next ?? kind);
+  const later = steps.slice(at + 1).map((step) => kindOfVerb(step[0] ?? ""));
+  if (later[0] === "looks") return "looks";
+  return later.find((each) => isAmong(each, "destroys interrupts disrupts")) ?? kind;
 }
 
 /** Some verbs are nouns too, as in `velero restore describe` and `occ archive-list`. */
@@ -82,8 +89,11 @@ function isOnlyLookedAt(steps: readonly string[][], at: number): boolean {
 /** As in `--delete`, `--remove-all` and `--expire-days`. */
 function isHarmfulOption(arg: string): boolean {
   const verb = /^--?([a-z]{3,})(?:$|-|=(?!false))/.exec(arg)?.[1] ?? "";
-  return kindOfVerb(verb) === "destroys" || isAmong(verb, "remove alter overwrite replace kill reset");
+  return kindOfVerb(verb) === "destroys" || isAmong(verb, "remove alter overwrite replace kill reset discard");
 }
+
+/** `--erase` on its own says what the program is to do, while `--drop-console` may be a detail of a build. */
+const isDestroyingOption = (arg: string): boolean => /^--[a-z]+$/.test(arg) && kindOfVerb(arg.slice(2)) === "destroys";
 
 const STATEMENT_OPTION =
   /^-(?:[a-z]{0,1}[cesqx]|-(?:[\w.-]+[.-])?(?:exec|execute|eval|command|query|sql)(?:-string)?)$/;

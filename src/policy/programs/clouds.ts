@@ -65,19 +65,22 @@ export const clouds: ChecksByProgram = {
     [startingWith("state pull|output \\S*(?:password|secret|token|key)\\S*"), "secret"],
   ),
   "pulumi cdk cdktf sam serverless sls sst amplify copilot eb skaffold kamal tilt dokku nomad argocd flux azd zappa kn istioctl colmena":
-    byOperands(
-      "-s -C --stack --stage --profile --cwd",
-      [ANY_OPERANDS, "secret", "--show-secrets"],
-      [
-        startingWith("(?:\\S+ )?(?:destroy|remove|rm|delete|terminate|down|undeploy|stop|uninstall|drain|purge)"),
-        "destroy-service",
-      ],
-      [
-        startingWith(
-          "(?:\\S+ )?(?:up|update|deploy|redeploy|publish|push|sync|bootstrap|rollback|run|apply|install|provision)",
-        ),
-        "publish",
-      ],
+    firstObjection(
+      byOperands(
+        "-s -C --stack --stage --profile --cwd",
+        [ANY_OPERANDS, "secret", "--show-secrets"],
+        [
+          startingWith("(?:\\S+ )?(?:destroy|remove|rm|delete|terminate|down|undeploy|stop|uninstall|drain|purge)"),
+          "destroy-service",
+        ],
+        [
+          startingWith(
+            "(?:\\S+ )?(?:up|update|deploy|redeploy|publish|push|sync|bootstrap|rollback|run|apply|install|provision)",
+          ),
+          "publish",
+        ],
+      ),
+      checkHarmfulVerbs,
     ),
   "vercel vc now": byOperands(
     "--token -t --scope --cwd",

@@ -4,7 +4,8 @@ import { nameOf } from "../../shell/paths.ts";
 import { isAmong } from "../../shell/tables.ts";
 import type { Invocation } from "../../shell/types.ts";
 import type { Objection } from "../objection.ts";
-import { type Certainty, certaintyOfClient, SCRIPT_EXTENSION } from "./client-signs.ts";
+import { isHarmfulVerb } from "../service-verbs.ts";
+import { type Certainty, certaintyOfClient, isAddress, SCRIPT_EXTENSION } from "./client-signs.ts";
 import { findVerb, kindOfStatement, onlyPretends, scriptOptionsOf, statementsOf, type Verb } from "./client-verbs.ts";
 import { DESTRUCTIVE_SQL } from "./databases.ts";
 import { namesTestEnvironment } from "./environments.ts";
@@ -60,6 +61,7 @@ const LOCAL_THINGS = `cache caches build builds dist output outputs dep deps dep
 const OWN_SETTINGS = "config configure context profile alias completion plugin plugins self";
 const SERVICE_THINGS = `db database table index indices queue topic stream bucket cluster node member user volume pool zone
   snapshot backup job pipeline workflow tenant site server service vm`;
+const FORMATTER_NAME = /fmt|format|prett|fluff|glot|highlight/;
 const CONFIRMS = /^(?:-y|--yes\S*|--(?:no-?)?confirm|--no-(?:prompt|warn)|--live|--prod|--production|force=yes)$/;
 
 function harmsService(client: Client): boolean {
@@ -72,32 +74,40 @@ function harmsService(client: Client): boolean {
   if (verb === undefined) return certainty === "sure" && (isConfirmed || args.includes("--force"));
   if (verb.kind === "looks") return false;
   if (verb.kind === "makes") return certainty === "sure" && args.includes("--live");
-  if (verb.kind === "changes") return changesService(verb, certainty);
+  if (verb.kind === "changes") return changesService(verb, client);
   return certainty !== "unknown" || harmsMoreThanProject(verb, isConfirmed);
 }
 
-function runsHarmfulStatement({ args, input, certainty }: Client): boolean {
-  const scripts = scriptOptionsOf(args);
-  // A formatter is given SQL on its input too.
-  if (certainty === "unknown")
-    return statementsOf(scripts).some((statement) => statement.search(DESTRUCTIVE_SQL) === 0);
-  return statementsOf([...scripts, input ?? ""]).some((statement) => {
-    const kind = kindOfStatement(statement);
-    return isAmong(kind, "destroys interrupts disrupts") || (kind !== "looks" && DESTRUCTIVE_SQL.test(statement));
-  });
+function runsHarmfulStatement({ name, args, input, certainty }: Client): boolean {
+  if (FORMATTER_NAME.test(name)) return false;
+  const statements = statementsOf([...scriptOptionsOf(args), input ?? ""]);
+  return statements.some(certainty === "unknown" ? isPlainlyHarmful : isHarmfulToService);
+}
+
+function isHarmfulToService(statement: string): boolean {
+  const kind = kindOfStatement(statement);
+  return isAmong(kind, "destroys interrupts disrupts") || (kind !== "looks" && DESTRUCTIVE_SQL.test(statement));
+}
+
+/** Any program may be given prose, so here it must read as a command: `DROP TABLE a`, `CLEAR Q`, `purge volume=a`. */
+function isPlainlyHarmful(statement: string): boolean {
+  const verb = /^(?:([A-Z]+) |([a-z]+) \w+=)/.exec(statement)?.slice(1).join("") ?? "";
+  return statement.search(DESTRUCTIVE_SQL) === 0 || isHarmfulVerb(verb.toLowerCase());
 }
 
 const mentions = ({ words }: Verb, things: string): boolean => words.some((word) => isAmong(word, things));
 
-function changesService(verb: Verb, certainty: Certainty): boolean {
+function changesService(verb: Verb, { certainty, args }: Client): boolean {
   if (certainty === "sure") return !isAmong(verb.topic, OWN_SETTINGS);
+  if (args.some((arg) => isAddress(arg) && !/(?:^|=)(?:https?:|localhost)/.test(arg))) return true;
   return !verb.isFirst && mentions(verb, SERVICE_THINGS) && !mentions(verb, LOCAL_THINGS);
 }
 
 function harmsMoreThanProject(verb: Verb, isConfirmed: boolean): boolean {
   if (mentions(verb, SERVICE_THINGS)) return true;
   if (verb.kind === "interrupts" && verb.hasTarget) return true;
-  if (mentions(verb, LOCAL_THINGS) || verb.isOption) return false;
+  if (mentions(verb, LOCAL_THINGS)) return false;
+  if (verb.isOption) return verb.kind === "destroys";
   // `flutter clean` tidies the project, while `stripe subscriptions cancel` names what it acts on.
   const namesThing = !verb.isFirst || verb.words.some((word) => word.endsWith("data"));
   return verb.kind === "destroys" || namesThing || isConfirmed;
