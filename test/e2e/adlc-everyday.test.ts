@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { appendEvidence } from "../../src/adlc/evidence/append.ts";
@@ -189,7 +189,8 @@ test("a rail that could not be put back is tried again, and never taken for a pe
   // As on a full disk, no copy of what is to be replaced can be kept.
   const pool = join(sandbox.home, ".local/state/pi-tether/snapshots/v2/objects");
   renameSync(pool, `${pool}-away`);
-  sandbox.write(pool, "");
+  // A link, since a pruning in the background would remove a plain file here.
+  symlinkSync(sandbox.path("../changed"), pool);
   sandbox.write("../go", "");
   expect((await running).text).toContain("could NOT be put back");
   rmSync(pool);
