@@ -128,9 +128,13 @@ export class Gate {
     const { DecisionLog } = await import("./log.ts");
     this.#log ??= new DecisionLog(this.folders.agentDir);
     const log = this.#log;
-    await log.append(entry, now.settings).catch((error) => {
+    try {
+      // A call that is blocked at once has not had the secret files read.
+      if (entry.outcome === "blocked") await this.journal?.host?.masking.ofRecord("");
+      await log.append(entry, now.settings, this.memory.secrets?.masker);
+    } catch (error) {
       this.warnOnce(`${log.path} cannot be written (${errorCode(error) ?? messageOf(error)}).`);
-    });
+    }
   }
 
   warnOnce(warning: string): void {

@@ -5,7 +5,8 @@ import * as z from "zod/mini";
 import { ignoring, OUT_OF_REACH, writeAtomically } from "../common/files.ts";
 import { parseJson } from "../common/json.ts";
 import { withFileLock } from "../common/lock.ts";
-import { isSecretName, redact } from "../secrets/redact.ts";
+import type { Masker } from "../secrets/masker.ts";
+import { isSecretName, redactAroundMasks } from "../secrets/redact.ts";
 import { statsOf } from "../snapshot/entry.ts";
 import type { Settings } from "./settings/schema.ts";
 
@@ -45,10 +46,10 @@ export class DecisionLog {
     this.#lock = `${this.path}.lock`;
   }
 
-  async append(entry: NewEntry, bounds: Bounds): Promise<void> {
+  async append(entry: NewEntry, bounds: Bounds, masker?: Masker): Promise<void> {
     const record = { version: 1, id: randomUUID(), time: new Date().toISOString(), ...entry };
     const line = JSON.stringify(record, (key, value) =>
-      typeof value === "string" && !OUR_OWN_TEXT.has(key) ? clean(value, this.#secrets) : value,
+      typeof value === "string" && !OUR_OWN_TEXT.has(key) ? clean(value, this.#secrets, masker) : value,
     );
     const cutoff = Date.now() - bounds.logRetentionDays * DAY_MS;
     const { count, oldest } = this.#known;
@@ -114,7 +115,8 @@ const isRefusalLine = (line: string): boolean => line.includes('"outcome":"block
 
 const timeOf = (line: string): number => Date.parse(/"time":"([^"]*)"/.exec(line)?.[1] ?? "");
 
-function clean(value: string, secrets: NodeJS.ProcessEnv): string {
-  const text = redact(value.slice(0, REDACTED_LENGTH), secrets);
+function clean(value: string, secrets: NodeJS.ProcessEnv, masker: Masker | undefined): string {
+  const start = value.slice(0, REDACTED_LENGTH);
+  const text = redactAroundMasks(masker?.maskKnown(start) ?? start, secrets);
   return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
 }

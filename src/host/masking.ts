@@ -3,6 +3,7 @@ import { StringDecoder } from "node:string_decoder";
 import type {
   BashOperations,
   ExtensionContext,
+  InputEventResult,
   MessageEndEvent,
   ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
@@ -15,6 +16,9 @@ type Message = MessageEndEvent["message"];
 
 /** Output with no line break is passed on in pieces of this length. */
 const LONGEST_HELD = 1024 * 1024;
+
+/** How Pi puts `@file` arguments into a prompt. It runs to the last end tag, since a file may hold one itself. */
+const ATTACHED_FILES = /<file name=".*<\/file>\n/s;
 
 /** Nothing that Pi calls here throws, since Pi would then pass the output on as it is. What cannot be masked is withheld. */
 export class Masking {
@@ -42,6 +46,14 @@ export class Masking {
   /** For our own refusals and notices, which quote commands and files. */
   async ofText(text: string): Promise<string> {
     return text && this.#mask(text, undefined, (withheld) => withheld);
+  }
+
+  /** The user has seen what they typed, but not always what a file holds. */
+  async ofPrompt(prompt: string): Promise<InputEventResult | undefined> {
+    const [attached] = ATTACHED_FILES.exec(prompt) ?? [];
+    if (!attached) return undefined;
+    const masked = await this.ofText(attached);
+    return { action: "transform", text: prompt.replace(attached, () => masked) };
   }
 
   /** For what we store, where even a secret that the model may see has no place. It rejects if masking fails. */

@@ -62,7 +62,10 @@ export function joinPipeline(pi: ExtensionAPI, piModule: PiModule): AddStage {
   pi.on("turn_start", () => ours()?.endCalls(() => true));
   pi.on("agent_end", (_event, ctx) => ifOurs((pipeline) => afterAgent(pipeline, ctx)));
   pi.on("user_bash", (event, ctx) => ifOurs((pipeline) => userCommand(pipeline, event, ctx)));
-  pi.on("input", (event) => ours()?.presence.prompted(event));
+  pi.on("input", (event) => {
+    ours()?.presence.prompted(event);
+    return ours()?.masking.ofPrompt(event.text);
+  });
   pi.on("agent_start", () => ours()?.presence.runStarted());
   pi.on("agent_settled", () => ours()?.presence.runSettled());
   pi.on("session_shutdown", ({ reason }) => joined?.close(reason));

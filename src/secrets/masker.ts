@@ -83,6 +83,11 @@ export class Masker {
     return { data: masked, names };
   }
 
+  /** For text that is redacted afterwards, which finds the rest. */
+  maskKnown(text: string): string {
+    return applyMasks(text, this.#known.findIn(text));
+  }
+
   /** With no exemptions. */
   maskAtOnce<Data>(data: Data): Data {
     return mapStrings(data, (text) => applyMasks(text, this.find(text)));

@@ -41,6 +41,12 @@ export function redact(text: string, env: NodeJS.ProcessEnv = process.env): stri
   return redactNamedValues(result.replace(KNOWN_TOKEN, MARK));
 }
 
+/** `redact` would take the name in `[secret: NAME]` for a secret's value. */
+export function redactAroundMasks(text: string, secrets: NodeJS.ProcessEnv): string {
+  const parts = text.split(/(\[secret: [\w .-]*\])/);
+  return parts.map((part, at) => (at % 2 === 0 ? redact(part, secrets) : part)).join("");
+}
+
 function redactNamedValues(text: string): string {
   let result = "";
   let copied = 0;

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode, resolveExisting } from "../../common/files.ts";
-import { isSecretName, redact } from "../../secrets/redact.ts";
+import { isSecretName, redactAroundMasks } from "../../secrets/redact.ts";
 import type { Entry, Kind } from "./events.ts";
 import { newJournalPath, pruneJournals } from "./files.ts";
 
@@ -75,12 +75,6 @@ function changeTexts(entry: Entry, change: (text: string) => string): Entry {
     typeof value === "string" ? change(value) : value,
   ]);
   return Object.fromEntries(fields);
-}
-
-/** `redact` would take the name in `[secret: NAME]` for a secret's value. */
-function redactAroundMasks(text: string, secrets: NodeJS.ProcessEnv): string {
-  const parts = text.split(/(\[secret: [\w .-]*\])/);
-  return parts.map((part, at) => (at % 2 === 0 ? redact(part, secrets) : part)).join("");
 }
 
 const cut = (text: string): string => (text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text);
