@@ -21,6 +21,7 @@ export function secretsStage(pi: ExtensionAPI, currentGate: () => Gate | undefin
 
   return {
     isActive: () => (currentGate()?.configuration?.state ?? "off") !== "off",
+    catchUp: () => (currentGate()?.configuration?.state === "on" ? loaded?.steps.catchUp() : undefined),
     check: async (call) => (await steps()).check(call),
     watch: async (call) => (await steps()).watch(call),
     async guardFolder(folder) {

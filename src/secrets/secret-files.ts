@@ -6,6 +6,7 @@ import type { Watcher } from "../snapshot/watcher.ts";
 import { isSecretFileName } from "./file-names.ts";
 
 const MOST_FOLDERS = 20_000;
+const TOO_MANY_FOLDERS = "a secret file beyond the workspace's first 20,000 folders is not found";
 const LARGEST_FILE = 1024 * 1024;
 /** A change within the same tick of the kernel's clock leaves a time as it was. */
 const TICK_MS = 20;
@@ -16,6 +17,8 @@ const SKIPPED_FOLDER =
 export class SecretFiles {
   /** What each held when it was last read. */
   readonly texts = new Map<string, string>();
+  /** Each says which secret file is not read, and why. */
+  readonly gaps = new Set<string>();
   /** Each path with its stamp when it was last read. Folders come in the order of their depth. */
   readonly #folders = new Map<string, string | undefined>();
   readonly #files = new Map<string, string | undefined>();
@@ -59,6 +62,7 @@ export class SecretFiles {
     for (const [path, known] of this.#files) {
       const stats = statsOf(path);
       if (stats && !hasChanged(this.#files, path, known, stats)) continue;
+      if (stats?.isFile() && stats.size > LARGEST_FILE) this.gaps.add(`${path} is over 1 MiB and is not read`);
       const text = stats && readSmallText(path);
       if (text === undefined) this.texts.delete(path);
       else if (text !== this.texts.get(path)) {
@@ -119,6 +123,7 @@ export class SecretFiles {
       if (this.#folders.size < MOST_FOLDERS && !this.#folders.has(path)) this.#folders.set(path, undefined);
     }
     const kept = subfolders.filter((path) => this.#folders.has(path));
+    if (kept.length < subfolders.length) this.gaps.add(TOO_MANY_FOLDERS);
     this.#subfolders.set(folder, kept);
   }
 }

@@ -53,3 +53,13 @@ test("looks everywhere when events were lost, or the watcher has given up", with
   watcher.close();
   expect(foundAfter("touch a/.env")).toEqual(["a/.env", "a/b/.env"]);
 });
+
+test("says so when there are more folders than it looks at", () => {
+  using sandbox = createSandbox({ git: false });
+  const files = new SecretFiles(sandbox.workspace, [], () => {});
+  files.refresh();
+  expect([...files.gaps]).toEqual([]);
+  execFileSync("sh", ["-ec", "seq 20000 | xargs mkdir"], { cwd: sandbox.workspace });
+  files.refresh(1);
+  expect([...files.gaps]).toEqual([expect.stringContaining("first 20,000 folders")]);
+});

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { resolveExisting } from "../../common/files.ts";
-import { noticesOf } from "../../host/session.ts";
+import { visibleLine } from "../../common/text.ts";
+import { jobsOf, noticesOf } from "../../host/session.ts";
 import type { Refusal, Watch } from "../../host/stage.ts";
 import type { ToolCall } from "../../host/tool-call.ts";
 import { providerVariables } from "../../sandbox/environment.ts";
@@ -28,6 +29,8 @@ export class SecretsSteps {
   readonly #committed: CommittedText;
   readonly #watcher: Watcher;
   #lastFullLook = Date.now();
+  /** Since the last call, while a job is alive. */
+  #ofJobs: Watch | undefined;
 
   constructor({ folders, memory, ctx }: Gate) {
     this.#ctx = ctx;
@@ -58,6 +61,24 @@ export class SecretsSteps {
   /** Reading a command is a guess, so a mask that gets past `check` is taken out again. */
   watch(call: ToolCall): Watch | undefined {
     if (!call.reading && !mayWrite(call)) return undefined;
+    const watch = this.#watchFiles(call);
+    return { end: () => watch.end().finally(() => this.#watchJobs()) };
+  }
+
+  /** The same for what jobs have written since the last call. */
+  async catchUp(): Promise<void> {
+    const watch = this.#ofJobs;
+    if (!watch) return;
+    await watch.end();
+    this.#watchJobs();
+  }
+
+  #watchJobs(): void {
+    const ctx = this.#ctx;
+    this.#ofJobs = jobsOf(ctx)?.runningForModel().length ? this.#watchFiles({ ctx }) : undefined;
+  }
+
+  #watchFiles(call: Pick<ToolCall, "ctx">): Watch {
     const before = new Map(this.#masker.files.texts);
     const end = async (): Promise<"failed" | undefined> => {
       const notices = putValuesBack(before, this.#masker, [this.#workspace, ...this.#otherFolders]);
@@ -99,6 +120,9 @@ export class SecretsSteps {
     const isFull = mayHaveChanged || Date.now() - this.#lastFullLook > FULL_LOOK_EVERY_MS;
     this.#masker.files.refresh(isFull ? undefined : NEAREST_FOLDERS);
     if (isFull) this.#lastFullLook = Date.now();
+    for (const gap of this.#masker.files.gaps) {
+      noticesOf(this.#ctx).warnUserOnce(`Automode: ${visibleLine(gap)}, so its values are not masked by name.`);
+    }
   }
 }
 

@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { type GateSession, openGate } from "../../support/automode.ts";
-import { LAUNCHER } from "../../support/launcher.ts";
+import { LAUNCHER, runLauncher } from "../../support/launcher.ts";
 import { call } from "../../support/scripted-model.ts";
 import { until } from "../../support/until.ts";
 
@@ -187,6 +187,50 @@ test("the user's own command is masked where the model will read it", async () =
   await expectNowhere(gate, [API_KEY, PASSWORD]);
   const forUser = await gate.pi.send({ type: "bash", command: "cat .env", excludeFromContext: true });
   expect(forUser.data.output).toContain(API_KEY);
+});
+
+test("an attached file is masked, and what is typed beside it is not", async () => {
+  await using gate = await open();
+  const { sandbox, model } = gate;
+  sandbox.write("page.xml", `<file name="a">\n</file>\nuse ${VARIABLE}\n`);
+  const args = ["-p", "@.env", "@page.xml", `Try ${NESTED}`];
+  expect(await runLauncher(sandbox, args, { env: { DEPLOY_TOKEN: VARIABLE } })).toMatchObject({ exitCode: 0 });
+  const sent = JSON.stringify(model.requests);
+  expect([API_KEY, PASSWORD, VARIABLE, NESTED].filter((value) => sent.includes(value))).toEqual([NESTED]);
+  expect(sent).toContain("API_KEY=[secret: API_KEY]");
+});
+
+test("the decision log has no known value, even from a first call that is blocked", async () => {
+  await using gate = await open({ automode: { version: 1, blocklist: [{ text: "login *" }] } });
+  await gate.sh(`login ${PASSWORD}`);
+  await gate.sh(`echo ${API_KEY}`);
+  const entries = readFileSync(gate.logFile, "utf8").trim().split("\n");
+  const commands = entries.map((line) => JSON.parse(line).action.args);
+  expect(commands).toEqual(["login [secret: DATABASE_URL]", "echo [secret: API_KEY]"]);
+  expect(entries.join()).not.toContain(PASSWORD);
+});
+
+test("a mask that a job writes between calls is taken out again", async () => {
+  await using gate = await open();
+  const { sandbox } = gate;
+  sandbox.write("draft.md", "API_KEY=[secret: API_KEY]\nPORT=4000\n");
+  await gate.sh(
+    `${gate.unread("for _ in $(seq 1200); do [ -e go ] && break; sleep 0.05; done; cp draft.md .e''nv")} &`,
+  );
+  sandbox.write("go", "");
+  await until(() => sandbox.read(".env").includes("4000"));
+  await gate.sh("true");
+  expect(sandbox.read(".env")).toBe(`API_KEY=${API_KEY}\nPORT=4000\n`);
+  expect(JSON.stringify(gate.model.requests)).toContain("put the value back");
+});
+
+test("the user hears once of a secret file that is too large to read", async () => {
+  await using gate = await open();
+  gate.sandbox.write("big/.env", "# padding\n".repeat(110_000));
+  await gate.sh("true");
+  await gate.sh("touch big/.env.example");
+  const warnings = gate.pi.events.filter(({ method, message }) => method === "notify" && /not masked/.test(message));
+  expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining("big/.env is over 1 MiB")]);
 });
 
 test("a refusal of ours does not quote a secret", async () => {
