@@ -1,9 +1,11 @@
 // Tells a command that waits for the world from one that is only slow.
-import { basename } from "node:path";
-import { ignoring } from "../common/files.ts";
+import { readlinkSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { ignoring, isWithin, UNREADABLE } from "../common/files.ts";
+import { visibleLine } from "../common/text.ts";
 import { SHORT_OF_RESOURCES } from "../supervisor/limits/watchdog.ts";
 import { hasFileWatch } from "../supervisor/open-files.ts";
-import { portFinder } from "../supervisor/ports.ts";
+import { findListeners, portFinder } from "../supervisor/ports.ts";
 import type { Member } from "../supervisor/types.ts";
 import { type Sample, summarize, takeSample } from "./activity.ts";
 import { hangUpStuckEditors } from "./stuck-editor.ts";
@@ -69,9 +71,27 @@ function findReason(members: Member[], samples: Sample[], observed: Observed): s
   const pids = members.map(({ pid }) => pid);
   const ports = portFinder()(pids);
   if (ports.length > 0) return `it is listening on port ${ports.join(", ")}`;
+  const sockets = servedSockets(members, observed);
+  if (sockets.length > 0) return `it is listening on ${visibleLine(sockets.join(", "), 200)}`;
   if (isPolling || pids.some(hasFileWatch)) return "it is waiting for file changes";
   if (!members.some(({ name }) => ASKS_A_PERSON.test(name))) return undefined;
   return "it seems to wait for a person, at an editor or a password prompt. Stop it, and do without";
+}
+
+/**
+ * tsx, Python's workers, browsers and ssh listen on private sockets while they merely work. One that is meant for
+ * others lies in the folder where its server runs, or is named in a command line or the output.
+ */
+function servedSockets(members: Member[], observed: Observed): string[] {
+  return findListeners(members.map(({ pid }) => pid)).flatMap(({ pid, socket }) => {
+    if (pid === undefined || socket === undefined || socket.startsWith("@")) return [];
+    const cwd = ignoring(UNREADABLE, () => readlinkSync(`/proc/${pid}/cwd`));
+    const isBeside = cwd !== undefined && isWithin(cwd, resolve(cwd, socket));
+    const isNamed = [observed.lastOutput(), ...members.map(({ command }) => command)].some((text) =>
+      text.includes(socket),
+    );
+    return isBeside || isNamed ? socket : [];
+  });
 }
 
 /** A shell's `-c` holds a whole script, whose words say nothing of what runs now. */

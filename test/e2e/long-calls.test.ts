@@ -21,6 +21,9 @@ const files = {
   "loop.py": 'import os, time\nprint("Watching a", flush=True)\nfor _ in range(600): os.listdir(); time.sleep(0.1)',
   "busy.js": `${LISTENS} setTimeout(() => { while (performance.now() < 2500); console.log("done"); }, 20);`,
   "naps.js": `${LISTENS} for (let n = 1; n < 7; n++) setTimeout(console.log, n * 400, n < 6 ? "." : "done");`,
+  "socket.js": `require("net").createServer().listen(process.argv[2]); ${LIVES_A_MINUTE}`,
+  "private.js": `require("net").createServer().listen(require("os").tmpdir() + "/ipc-" + process.pid).unref();
+    setTimeout(console.log, 2500, "done");`,
   "slow.py": 'import time\nfor _ in range(25): time.sleep(0.1)\nprint("done")',
 };
 
@@ -57,7 +60,12 @@ describe.each([
     expect(await act("stop")).toContain("was stopped");
   });
 
-  test.each(["sleep 2.5; echo done # watch", "node busy.js", "node naps.js", "python3 slow.py"])(
+  test("a server on a unix socket becomes a job", async () => {
+    expect((await sh("node socket.js app.sock")).text).toContain("not finished: it is listening on app.sock.");
+    expect(await act("stop")).toContain("was stopped");
+  });
+
+  test.each(["sleep 2.5; echo done # watch", "node private.js", "node busy.js", "node naps.js", "python3 slow.py"])(
     "`%s` returns as usual",
     async (command) => expect((await sh(command)).text).toMatch(/^(\.\n)*done\n$/),
   );
