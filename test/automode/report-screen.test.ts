@@ -65,3 +65,16 @@ test("with no limit on rows, every remedy is there", () => {
   }));
   expect(renderReport(report, { columns: 80, rows: Infinity }).match(/R\d+\./g)).toHaveLength(50);
 });
+
+test("no rule is suggested for what the user declined", () => {
+  const refused = ["away", "decline", "decline-replay"].map((source) => ({
+    tool: "network",
+    subject: `${source}.test:443`,
+    source,
+    remedy: `Add ${source}.`,
+    reason: "",
+  }));
+  const screen = renderReport({ ...someReport(seededRandom(2)), refused }, { columns: 80, rows: Infinity });
+  expect(screen).toContain("[you declined] connect to decline.test:443");
+  expect(screen.match(/Add [\w-]+\./g)).toEqual(["Add away."]);
+});

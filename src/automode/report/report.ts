@@ -1,5 +1,6 @@
 // The facts of a report. `--json` prints them as they are.
 import type { Entry, Incident, JobState, Kind, RefusedCall, RefusedHost } from "../../host/journal/events.ts";
+import { listPoints } from "../../snapshot/journal.ts";
 import { type Changes, summarizeChanges } from "./changes.ts";
 import type { Session, Sitting } from "./sessions.ts";
 
@@ -13,7 +14,7 @@ export interface Report {
   startedAt: string;
   lastEventAt: string;
   refused: Refused[];
-  incidents: (Incident & { undo: string[] })[];
+  incidents: (Incident & { undo: string[]; restoredLater: boolean })[];
   changes: Changes;
   pushes: { command: string; failed: boolean }[];
   hosts: { reached: string[]; refused: string[] };
@@ -50,7 +51,7 @@ export async function buildReport(session: Session): Promise<Report> {
     startedAt: new Date(first.startedAt).toISOString(),
     lastEventAt: new Date(lastEventOf(last)).toISOString(),
     refused: listRefused(entries),
-    incidents: only(entries, "loss", "put-back", "unchecked").map(withUndoCommands),
+    incidents: listIncidents(entries),
     changes: await summarizeChanges(session),
     pushes: only(entries, "push").map(({ command, failed }) => ({ command, failed })),
     hosts: {
@@ -74,12 +75,19 @@ function only<Wanted extends Kind>(entries: Entry[], ...kinds: Wanted[]): (Entry
 
 const lastEventOf = ({ entries, startedAt }: Sitting): number => entries.at(-1)?.at ?? startedAt;
 
-const withUndoCommands = ({ kind, text, points }: Incident): Report["incidents"][number] => ({
-  kind,
-  text,
-  points,
-  undo: points.map((id) => `pi-automode --undo ${id}`),
-});
+function listIncidents(entries: Entry[]): Report["incidents"] {
+  const roots = new Set(only(entries, "first-tree").map(({ root }) => root));
+  const restores = [...roots].flatMap((root) => listPoints(root)).filter(({ kind }) => kind === "restore");
+  // A restore is labelled with the point that it restored, and may itself have been undone.
+  const isRestored = (point: string): boolean => restores.some(({ id, label }) => label === point && !isRestored(id));
+  return only(entries, "loss", "put-back", "unchecked").map(({ kind, text, points }) => ({
+    kind,
+    text,
+    points,
+    undo: points.map((id) => `pi-automode --undo ${id}`),
+    restoredLater: points.length > 0 && points.every(isRestored),
+  }));
+}
 
 /** What still waits for the user's word comes first. */
 function listRefused(entries: Entry[]): Refused[] {

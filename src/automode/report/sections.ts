@@ -87,6 +87,7 @@ function refusalItem({ tool, subject, source, reason, remedy, count, allowedLate
   const prefix = { bash: "", network: "connect to " }[tool] ?? `${tool} `;
   const text = visibleLine(`[${remarks.join(", ")}] ${prefix}${subject}`);
   if (allowedLater) return { text, action: "You allowed it later." };
+  if (source.startsWith("decline")) return { text, detail: visibleLine(reason) };
   // What refused it in another stage says in its reason what can be done.
   const isByPolicy = remedy !== undefined || source.startsWith("policy:");
   if (!isByPolicy) return { text, action: visibleLine(reason, 200) };
@@ -97,7 +98,10 @@ function incidentSections({ incidents }: Report): Section[] {
   return Object.entries(INCIDENT_WORDS).map(([wanted, [label, lead]]) => {
     const items = incidents
       .filter(({ kind }) => kind === wanted)
-      .map(({ text, undo }) => ({ text: visibleLine(text), action: undo.length > 0 ? lead + undo.join("; ") : "" }));
+      .map(({ text, undo, points, restoredLater }) => {
+        if (restoredLater) return { text: visibleLine(text), action: `You restored from ${points.join(", ")} later.` };
+        return { text: visibleLine(text), action: undo.length > 0 ? lead + undo.join("; ") : "" };
+      });
     return { label, items };
   });
 }

@@ -57,6 +57,10 @@ test("tells of every stage's refusals and put-backs, and its remedies work", asy
 
   await runLauncher(sandbox, incidents[0].undo[0].split(" ").slice(1));
   expect(sandbox.read("src/notes.md")).toBe("never committed\n");
+  expect(await report(sandbox, "--all")).not.toContain("To bring it back");
+  const [restore] = /\w+(?= .*replaced by undo)/.exec((await runLauncher(sandbox, ["--undo"])).stdout);
+  await runLauncher(sandbox, ["--undo", restore]);
+  expect(await report(sandbox, "--all")).toContain("To bring it back");
   setAutomode(sandbox, { allowlist: [JSON.parse(/\{.*/.exec(refused[0].remedy)[0])] });
   expect(await gate.sh("touch ../outside")).toMatchObject({ isError: false });
 });
