@@ -15,6 +15,7 @@ import { offerRules } from "./approval/rule-offer.ts";
 import { waitForEarlierCalls } from "./call-order.ts";
 import { decideCall, policyContext } from "./decide-call.ts";
 import type { Gate } from "./gate.ts";
+import { adoptPushedRemotes } from "./network/added-remotes.ts";
 import { ConnectionGate } from "./network/connection-gate.ts";
 import { approveWithoutLimit } from "./network/run-without-limit.ts";
 import { rememberRemotes, remotesAtStart } from "./network/session-remotes.ts";
@@ -91,6 +92,10 @@ export class PolicySteps {
     this.#gate.showStatus();
 
     const consent = consentOf(call);
+    const isApprovedByPerson = outcome === "allowed" && consent?.by === "person";
+    if (isApprovedByPerson && call.reading && decision.findings.some(({ harm }) => harm === "other-repository")) {
+      adoptPushedRemotes(call.reading);
+    }
     const fenced = Boolean(consent?.confined) && this.#gate.hasFence() && !decision.onlySignalsOwn;
     const entry = {
       action: { requestId: call.id, tool: call.tool, args: call.subject, cwd: call.cwd },
@@ -186,12 +191,11 @@ function approvalByPolicy({ rules, unfenced }: Decision): Approval {
   return { source: rules.length > 0 ? "rule:allowlist" : "policy", by: "policy", confined: !unfenced };
 }
 
-/** Unread code runs unasked only because its damage can be put back. */
+/** Unread code and overwriting run unasked only because their damage can be put back. */
 function askIfUnguarded({ subject, unguarded }: ToolCall, decision: Decision): Decision {
-  if (!decision.unread || unguarded.length === 0 || decision.verdict === "block") return decision;
-  const added = unguarded.map(
-    (reason): Finding => ({ verdict: "ask", harm: "unreadable", part: subject.trim(), reason }),
-  );
+  if (unguarded.length === 0 || decision.verdict === "block") return decision;
+  const harm = decision.unread ? "unreadable" : "discard-work";
+  const added = unguarded.map((reason): Finding => ({ verdict: "ask", harm, part: subject.trim(), reason }));
   const findings = [...decision.findings, ...added, ...decision.leftToFence];
   return { ...decision, verdict: "ask", findings, reason: findings[0]?.reason ?? decision.reason, proposal: [] };
 }

@@ -1,3 +1,4 @@
+import type { Setting } from "../git/settings.ts";
 import type { Places } from "../sandbox/places.ts";
 import type { NetworkGrant, RelayedProgram } from "../sandbox/plan.ts";
 import type { Credential } from "../secrets/places.ts";
@@ -119,6 +120,8 @@ export interface SessionRemotes {
   own: Set<string>;
   /** The names of the repositories whose address a command has spelled out since, this one included. */
   spelled: Set<string>;
+  /** Whether a setting holds an address that the agent added in an earlier session. */
+  wasAdded(setting: Setting): boolean;
 }
 
 /** What the agent has made in this Pi session, and nobody else has changed since. Paths are absolute and real. */

@@ -8,12 +8,14 @@ import { ownRemotes, remotesIn, spelledRemotes } from "../../policy/network/remo
 import type { PolicyContext, SessionRemotes } from "../../policy/types.ts";
 import type { Places } from "../../sandbox/places.ts";
 import type { Reading } from "../../shell/types.ts";
+import { readAddedRemotes } from "./added-remotes.ts";
 
 /** To be asked before the model's first call, after which any script may have changed the answer. */
 export async function remotesAtStart({ workspace, home }: Places): Promise<SessionRemotes> {
   const { settings = [], repository } = (await gitSetup({ cwd: workspace, home })) ?? {};
   const submodules = repository ? await submoduleAddresses(repository.root) : [];
-  return { own: new Set(remotesIn([...settings, ...submodules])), spelled: new Set() };
+  const wasAdded = readAddedRemotes();
+  return { own: new Set(remotesIn([...settings, ...submodules], wasAdded)), spelled: new Set(), wasAdded };
 }
 
 /** Until a submodule is first fetched, only this file has its address. */

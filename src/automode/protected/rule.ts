@@ -2,14 +2,16 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isWithin } from "../../common/files.ts";
 import { findRepository } from "../../git/repository.ts";
+import type { Setting } from "../../git/settings.ts";
 import type { CommitOrigins } from "../../protect/commit-origins.ts";
 import { broughtInByGit } from "../../protect/from-git.ts";
 import type { Breach, Contents, ProtectedSet } from "../../protect/types.ts";
 import { absolute, type Change, type Entry, isSame } from "../../snapshot/entry.ts";
 import { isGitPath } from "../../snapshot/git-files.ts";
 import type { Selection } from "../../snapshot/recording.ts";
+import { noteAddedRemotes } from "../network/added-remotes.ts";
 import type { AdmittedCall } from "./admitted.ts";
-import { programSettings } from "./git-settings.ts";
+import { programSettings, settingsInFile } from "./git-settings.ts";
 import { isHuskyFile, leadsToCommittedHooks } from "./hook-folders.ts";
 import type { ProtectedPaths } from "./paths.ts";
 
@@ -46,10 +48,7 @@ export class HooksRule implements ProtectedSet {
       const isAdmitted = call?.admitsFile(this.#fileOf(change), this.selection.paths);
       if (isAdmitted || this.#runsNothing(change) || this.#wasAcceptedEarlier(change)) continue;
       if (isGeneratedByHusky(change, contents)) continue;
-      const mayAdd = (setting: string) => this.#turnsOnCommittedHooks(change, setting);
-      const what = this.#isSettingsFile(change)
-        ? await describeSettings(change, contents, call, mayAdd)
-        : describe(change);
+      const what = this.#isSettingsFile(change) ? await this.#judgeSettings(change, contents, call) : describe(change);
       if (what) breaches.push({ change, description: `${change.path} ${what}` });
     }
     const fromGit = await this.#broughtInByGit(
@@ -77,6 +76,19 @@ export class HooksRule implements ProtectedSet {
     const { root, paths: ours } = this.selection;
     const both = [ours, JSON.parse(note) as string[]];
     return (path) => both.every((places) => places.some((place) => isWithin(place, absolute(root, path))));
+  }
+
+  /** A new remote may stand, but is remembered as the agent's. */
+  async #judgeSettings(change: Change, contents: Contents, call: AdmittedCall | undefined): Promise<string> {
+    const settingsIn = async (entry: Entry | undefined): Promise<Setting[] | undefined> => {
+      if (!entry) return [];
+      return contents.holds(entry) ? settingsInFile(contents.read(entry)) : undefined;
+    };
+    const [old = [], now] = await Promise.all([settingsIn(change.before), settingsIn(change.after)]);
+    if (!now) return "is no longer valid";
+    noteAddedRemotes(this.#fileOf(change), old, now);
+    const mayAdd = (setting: string) => this.#turnsOnCommittedHooks(change, setting);
+    return describeSettings(programSettings(old), programSettings(now), call, mayAdd);
   }
 
   #runsNothing(change: Change): boolean {
@@ -154,17 +166,11 @@ function describe({ before, after }: Change): string {
 
 /** Empty if no setting that runs a program has changed, as with a new remote or upstream. */
 async function describeSettings(
-  change: Change,
-  contents: Contents,
+  old: string[],
+  now: string[],
   call: AdmittedCall | undefined,
   mayAdd: (setting: string) => Promise<boolean>,
 ): Promise<string> {
-  const settingsIn = async (entry: Entry | undefined): Promise<string[] | undefined> => {
-    if (!entry) return [];
-    return contents.holds(entry) ? programSettings(contents.read(entry)) : undefined;
-  };
-  const [old = [], now] = await Promise.all([settingsIn(change.before), settingsIn(change.after)]);
-  if (!now) return "is no longer valid";
   const onlyIn = (one: string[], other: string[]): string[] =>
     one.filter((setting) => !other.includes(setting) && !call?.admitsSetting(setting));
   const added: string[] = [];

@@ -29,11 +29,15 @@ function checkPush(run: GitRun, check: CommandCheck): Objection | undefined {
   if (parseGit(run.by.argv).args.isOn("-n --dry-run") || (isAlreadyAsked && leavesThisFolder(run.remote ?? ""))) {
     return undefined;
   }
-  const remotes = run.remote === undefined ? possibleRemotes(undefined, settingsOf(run, reading)) : [run.remote];
-  const addresses = remotes.flatMap((remote) => addressesFor(run, remote, reading));
+  const addresses = pushedAddresses(run, reading);
   const own = ownRemotes(run.setup, context);
   const other = addresses.find((address) => mayLeave(address) && !isOneOf(address, own));
   return other === undefined ? undefined : askAboutRemote(run.by, "pushes", other);
+}
+
+export function pushedAddresses(run: GitRun, reading: Reading): string[] {
+  const remotes = run.remote === undefined ? possibleRemotes(undefined, settingsOf(run, reading)) : [run.remote];
+  return remotes.flatMap((remote) => addressesFor(run, remote, reading));
 }
 
 const mayLeave = (address: string): boolean => leavesThisFolder(address) || !isKnown(address.slice(0, 2));
@@ -41,7 +45,7 @@ const mayLeave = (address: string): boolean => leavesThisFolder(address) || !isK
 const askAboutRemote = (by: Invocation, verb: string, address: string): Objection =>
   ask(
     "other-repository",
-    `${quoteCommand(by, 1)} ${verb} to ${repositoryNameOf(address)}, which was no remote when this Pi session began.`,
+    `${quoteCommand(by, 1)} ${verb} to ${repositoryNameOf(address)}, which the agent added, or which was no remote when this Pi session began.`,
   );
 
 async function checkPost(by: Invocation, { reading, context }: CommandCheck): Promise<Objection | undefined> {

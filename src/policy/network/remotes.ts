@@ -11,11 +11,12 @@ import { isAmong } from "../../shell/tables.ts";
 import type { GitRun, Reading } from "../../shell/types.ts";
 import { spellingOf } from "../../shell/wildcards.ts";
 import { settingsOf } from "../git-code.ts";
-import type { PolicyContext } from "../types.ts";
+import type { PolicyContext, SessionRemotes } from "../types.ts";
 import { isReadFromFile } from "./plain-reads.ts";
 
-/** The addresses of a repository's remotes and submodules. */
-export function remotesIn(settings: readonly Setting[]): string[] {
+/** The addresses of a repository's remotes and submodules, but for those that the agent added. */
+export function remotesIn(all: readonly Setting[], wasAdded?: SessionRemotes["wasAdded"]): string[] {
+  const settings = all.filter((setting) => !wasAdded?.(setting));
   const submodules = valuesOf(settings, /^submodule\..*\.url$/s).flatMap((url) => addressesOf(settings, url));
   return [...addressesOf(settings, undefined), ...submodules].filter(leavesThisFolder);
 }
@@ -29,7 +30,9 @@ export function ownRemotes(setup: GitSetup | undefined, { remotes, sessionStarte
   const files = new Set(setup.settings.flatMap(({ file, isUsers }) => (file && !isUsers ? file : [])));
   const isOld = (file: string): boolean =>
     (ignoring(UNREADABLE, () => statSync(file).ctimeMs) ?? Infinity) < (sessionStartedAt ?? Infinity);
-  return files.values().every(isOld) ? [...new Set([...remembered, ...remotesIn(setup.settings)])] : remembered;
+  return files.values().every(isOld)
+    ? [...new Set([...remembered, ...remotesIn(setup.settings, remotes?.wasAdded)])]
+    : remembered;
 }
 
 export const isOneOf = (address: string, others: Iterable<string>): boolean =>

@@ -77,6 +77,26 @@ describe("git", { timeout: 180_000, ...needs("a broker", "network namespaces") }
     gate.outside("git remote remove x");
   });
 
+  test("asks about the agent's remotes in later sessions too, until a push there is approved", async () => {
+    const newSession = () => gate.pi.send({ type: "new_session" });
+    gate.outside("for name in named scripted users; do git init -q --bare ../../$name; done");
+    expect(await gate.ask(`git remote add named ${FORGE}/named`)).toMatchObject(SUCCESS);
+    expect(await gate.ask(gate.unread(`git remote add first ${FORGE}/scripted`))).toMatchObject(SUCCESS);
+    gate.outside(`git remote rename first scripted; git remote add users ${FORGE}/users`);
+    await newSession();
+    for (const name of ["named", "scripted"]) {
+      expect((await gate.ask(`git push -q ${name} main`, "Decline")).asked, name).toHaveLength(1);
+      expect(branchesOf(name)).toBe("");
+    }
+    expect(await gate.ask("git push -q users main")).toMatchObject(SUCCESS);
+    await gate.ask("git push -q named HEAD", "Allow once");
+    expect(branchesOf("named")).toBe("main");
+    await newSession();
+    expect(await gate.ask("git push -q named main")).toMatchObject(SUCCESS);
+    expect((await gate.ask("git push -q scripted main", "Decline")).asked).toHaveLength(1);
+    gate.outside("for name in named scripted users; do git remote remove $name; done");
+  });
+
   test(
     "pushes over ssh, by an alias, a jump and an agent that a script cannot use",
     needs("ssh", "ssh-agent", "sshd"),
