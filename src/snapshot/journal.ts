@@ -48,6 +48,8 @@ interface PointRecord {
   endBytes?: number | undefined;
   /** Of a loss: the files that git gave an older content. */
   reverted?: string[] | undefined;
+  /** Of a loss: the files that got wholly other content. */
+  overwritten?: string[] | undefined;
 }
 
 export interface Point extends PointRecord {

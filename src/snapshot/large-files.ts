@@ -42,6 +42,11 @@ export class LargeFiles {
     return this.#busy;
   }
 
+  /** Those that there is no room to copy. */
+  get onlyLinked(): string[] {
+    return [...this.#linked.keys()].filter((path) => !this.#busy.has(path));
+  }
+
   isBusy(path: string, { size }: Entry): boolean {
     if (size <= LIMITS.busyFileBytes) return false;
     if (this.#facts.isMapped(path)) return true;

@@ -71,6 +71,10 @@ export class Run {
     });
   }
 
+  get onlyLinked(): string[] {
+    return this.#saver.largeFiles.onlyLinked;
+  }
+
   /** Saves what has changed, and returns it. Work that can wait is done only where a command is about to start. */
   async update(isStart: boolean): Promise<Change[]> {
     if (isStart) await this.listing.caughtUp;

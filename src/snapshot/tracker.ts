@@ -1,4 +1,4 @@
-import { errorCode } from "../common/files.ts";
+import { errorCode, isWithin } from "../common/files.ts";
 import { Mutex } from "../common/mutex.ts";
 import { processWide } from "../common/process-wide.ts";
 import type { Repository } from "../git/repository.ts";
@@ -32,6 +32,10 @@ export function trackWorktree(root: string, { savesIgnored = true } = {}): Track
   tracker.savesIgnored ||= savesIgnored;
   return tracker;
 }
+
+/** The trackers that are at work in this folder or above it. */
+export const trackersAround = (folder: string): Tracker[] =>
+  [...trackers.values()].filter(({ root }) => isWithin(root, folder));
 
 /** Keeps the store up to date with a tree, at a cost in proportion to what changes. */
 export class Tracker {
@@ -137,6 +141,11 @@ export class Tracker {
       await paced(run.journal.flush());
       return this.#unsaved(run);
     });
+  }
+
+  /** The files that are too large to copy, as of the last mark. */
+  get onlyLinked(): string[] {
+    return this.#run?.onlyLinked ?? [];
   }
 
   /** Compares every file's timestamps in the background, which finds the few writes that inotify does not tell of. */

@@ -184,3 +184,15 @@ for _ in range(4000):\n  if os.path.exists("go"): break\n  time.sleep(.02)\nm[0:
     expect(gate.sandbox.read(HOOK)).toBe(LINES);
   });
 });
+
+test("a repository's hooks are protected at any depth", needs("Landlock"), async () => {
+  await using gate = await openGate({ prepare: (sandbox) => sandbox.git("init", "-q", "a/b/c/d") });
+  const plant = async (top: string) => {
+    const hook = `${top}/.git/hooks/pre-commit`;
+    expect((await gate.sh(gate.unread(`echo planted >${hook}`))).text, top).toContain("Automode put back");
+    expect(existsSync(gate.sandbox.path(hook))).toBe(false);
+  };
+  await plant("a/b/c/d");
+  gate.sandbox.git("init", "-q", ".tools/x/y/later");
+  await plant(".tools/x/y/later");
+});

@@ -1,11 +1,12 @@
 import { readdirSync } from "node:fs";
 import { basename } from "node:path";
-import { ignoring, OUT_OF_REACH } from "../../common/files.ts";
+import { ignoring, isWithin, OUT_OF_REACH } from "../../common/files.ts";
 import { type Repository, repositoryAt } from "../../git/repository.ts";
 import { absolute, childOf, statsOf } from "../../snapshot/entry.ts";
+import { trackersAround } from "../../snapshot/tracker.ts";
 import { Watcher } from "../../snapshot/watcher.ts";
 
-/** How far below the workspace other repositories are looked for. */
+/** How far below the workspace we look ourselves. Undo lists the whole tree, and so knows of the deeper ones. */
 const NESTING = 2;
 const MOST_FOLDERS = 2000;
 
@@ -14,6 +15,7 @@ export class NestedRepositories {
   readonly #workspace: string;
   readonly #watcher: Watcher;
   #searched = new Set<string>();
+  #tops = new Set<string>();
   #found: Repository[] = [];
   #mustSearch = true;
 
@@ -25,10 +27,25 @@ export class NestedRepositories {
   /** The same array for as long as they are the same. */
   current(): Repository[] {
     const { paths, complete } = this.#watcher.take();
-    if (complete && !this.#mustSearch && !paths.keys().some((path) => this.#matters(path))) return this.#found;
+    const isUpToDate = complete && !this.#mustSearch && !this.hasMissedSome();
+    if (isUpToDate && !paths.keys().some((path) => this.#matters(path))) return this.#found;
     const found = this.#search();
     if (JSON.stringify(found) !== JSON.stringify(this.#found)) this.#found = found;
     return this.#found;
+  }
+
+  /** Whether undo has seen a repository that `current` has yet to give. */
+  hasMissedSome(): boolean {
+    return this.#seenByUndo().some((top) => !this.#tops.has(top) && statsOf(`${top}/.git`));
+  }
+
+  /** Linked worktrees have no hooks or settings of their own. */
+  #seenByUndo(): string[] {
+    return trackersAround(this.#workspace)
+      .flatMap(({ repositories }) => [...repositories.values()])
+      .filter(({ root, gitDir, commonDir }) => gitDir === commonDir && root !== this.#workspace)
+      .map(({ root }) => root)
+      .filter((root) => isWithin(this.#workspace, root));
   }
 
   close(): void {
@@ -52,10 +69,9 @@ export class NestedRepositories {
     for (const gone of this.#searched.difference(searched)) this.#watcher.remove(gone);
     this.#searched = searched;
 
-    const tops = [...searched]
-      .filter((folder) => folder !== "")
-      .map((folder) => absolute(this.#workspace, folder))
-      .filter((folder) => statsOf(`${folder}/.git`));
+    const near = [...searched].filter((folder) => folder !== "").map((folder) => absolute(this.#workspace, folder));
+    const tops = [...new Set([...near, ...this.#seenByUndo()])].filter((folder) => statsOf(`${folder}/.git`));
+    this.#tops = new Set(tops);
     const found = tops.flatMap((top) => repositoryAt(top) ?? []);
     // No event will tell when a `.git` that is still being made is complete.
     this.#mustSearch = found.length < tops.length;

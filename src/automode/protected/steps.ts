@@ -77,7 +77,7 @@ export class HooksSteps {
     } catch (error) {
       this.#hasBaseline = false;
       const problem = `Git's hooks and .pi could not be saved, so a change to them could not be put back: ${messageOf(error)}`;
-      call.unguarded.push(problem);
+      if (call.decision?.unread) call.unguarded.push(problem);
       this.#gate.warnOnce(problem);
     }
   }
@@ -88,6 +88,8 @@ export class HooksSteps {
     // Another tool's change is taken for the user's later, unless a job puts it in doubt.
     const needsWatch = call.reading ? this.#hasBaseline : protector.isInDoubt && call.decision.canWrite;
     if (!needsWatch) return undefined;
+    // Undo's check comes after ours, and may have found one.
+    if (this.#workspace?.hasUnprotectedRepositories) await this.#takeBaseline();
     const watched = admittedCall(call);
     await protector.begin(watched);
     return {

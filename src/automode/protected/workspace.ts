@@ -27,6 +27,10 @@ export class ProtectedWorkspace {
     this.#nested = new NestedRepositories(workspace);
   }
 
+  get hasUnprotectedRepositories(): boolean {
+    return this.#nested.hasMissedSome();
+  }
+
   /** Keeps `current` unless the repositories, git's settings or Automode's have changed. */
   async choose(current: HooksRule | undefined, places: Places, sessionDir: string): Promise<HooksRule> {
     const repository = current?.paths.repository;
