@@ -25,6 +25,8 @@ export class BuildOutput {
   readonly #authored = new Set<string>();
   /** Files that are still as a command made them. */
   readonly #made = new Map<string, { command: string; hash: string | undefined }>();
+  /** The hashes of files that a command made, and that only commands have changed since. */
+  readonly #fromCommands = new Map<string, string>();
   /** Those that a command has set up. Their server removes files whenever a test drops or empties a table. */
   readonly #dataDirectories = new Set<string>();
 
@@ -40,11 +42,19 @@ export class BuildOutput {
   noteMade(changes: readonly Change[], command: string): void {
     this.#noteDataDirectories(changes, command);
     for (const { path, before, after } of changes) {
+      const isGenerated = command && !isGitPath(path) && (!before || this.isFromCommand(path, before));
+      if (isGenerated && after?.hash) this.#fromCommands.set(path, after.hash);
+      else this.#fromCommands.delete(path);
       const isOwn = !before || this.#isFrom(command, path, before);
       if (command && isOwn && after?.type === "file" && !isGitPath(path))
         this.#made.set(path, { command, hash: after.hash });
       else this.#made.delete(path);
     }
+  }
+
+  /** Such a file may be written anew by any command, as a generator does. */
+  isFromCommand(path: string, { hash }: Entry): boolean {
+    return hash !== undefined && this.#fromCommands.get(path) === hash;
   }
 
   /** Whether a file that this command has removed or emptied was only output. */

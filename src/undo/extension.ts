@@ -9,7 +9,7 @@ import type { Places } from "../sandbox/places.ts";
 import type { Invocation } from "../shell/types.ts";
 import type { Point } from "../snapshot/journal.ts";
 import type { OwnWorkInFolders } from "./own-work/folders.ts";
-import type { Undo } from "./undo.ts";
+import type { Undo, Unguarded } from "./undo.ts";
 
 /** Long enough for Pi to have drawn its first frame. */
 const LOAD_DELAY_MS = 200;
@@ -69,7 +69,7 @@ export function addUndo(
       tell(undo, ctx, await showingProgress(undo, ctx, undo.catchUp(hasJobs(ctx))));
     },
     async check(call) {
-      const undo = call.decision?.unread ? await open() : undefined;
+      const undo = mayDestroy(call) ? await open() : undefined;
       if (undo) await checkGuarded(undo, call);
       return undefined;
     },
@@ -130,7 +130,7 @@ async function guardFolder(
       if (moment === "prompt") undo.sweepSoon();
       tell(undo, now, await showingProgress(undo, now, undo.catchUp(hasJobs(now))));
     },
-    check: async (call) => void (call.decision?.unread && (await checkGuarded(undo, call))),
+    check: async (call) => void (mayDestroy(call) && (await checkGuarded(undo, call))),
     watch: (call) => (mayWrite(call) ? watch(undo, call, link) : undefined),
     async close() {
       all.delete(undo);
@@ -146,10 +146,17 @@ async function guardFolder(
 /** Every command counts, since one that is read as harmless may have been misread. */
 const mayWrite = ({ tool, decision }: ToolCall): boolean => tool === "bash" || Boolean(decision?.canWrite);
 
+const mayDestroy = ({ decision }: ToolCall): boolean => Boolean(decision?.unread || decision?.destroys.length);
+
 async function checkGuarded(undo: Undo, call: ToolCall): Promise<void> {
   const accepted = acceptedIn(call.ctx);
-  const unguarded = await showingProgress(undo, call.ctx, undo.findUnguarded(accepted));
+  if (call.decision?.unread) askOnce(await showingProgress(undo, call.ctx, undo.findUnguarded(accepted)), call);
+  askOnce(await undo.findOnlyLinked(call, accepted), call);
+}
+
+function askOnce(unguarded: Unguarded | undefined, call: ToolCall): void {
   if (!unguarded) return;
+  const accepted = acceptedIn(call.ctx);
   call.unguarded.push(unguarded.reason);
   void call.ended.then(() => {
     if (consentOf(call)?.by === "person") for (const path of unguarded.paths) accepted.add(path);

@@ -14,6 +14,7 @@ import type { BuildOutput } from "./build-output.ts";
 import { isRoutineSideFile } from "./database-logs.ts";
 import { findDroppedCommits } from "./dropped-commits.ts";
 import { findGitHarm } from "./git-harm.ts";
+import { findOverwritten, mayBeOverwritten } from "./overwritten.ts";
 import { findReverted } from "./reverted.ts";
 import { findUnstaged } from "./staged.ts";
 import type { Writing } from "./undo.ts";
@@ -25,9 +26,11 @@ export interface Loss {
   paths: string[];
   /** The files that git gave an older content. */
   reverted: string[];
+  /** The files that got wholly other content. */
+  overwritten: string[];
 }
 
-const VERBS = ["removed", "emptied", "reverted"] as const;
+const VERBS = ["removed", "emptied", "reverted", "overwrote"] as const;
 type Verb = (typeof VERBS)[number];
 
 /** All that `echo >file` leaves. */
@@ -52,8 +55,13 @@ export async function findLoss(
   using around = new GitAroundCommand(changes, tracker);
   const { all: allReverted, uncommitted: reverted } = await findReverted(around);
   const changed = new Set(changes.map(({ path }) => path));
-  const isHarmed = (change: Change): boolean =>
-    !isRoutineSideFile(change, changed) && verbFor(change, root, reverted) !== undefined;
+  const rewritten = unread
+    ? unsaid.filter(mayBeOverwritten).filter(({ path, before }) => !output.isFromCommand(path, before as Entry))
+    : [];
+  const overwritten = await findOverwritten(rewritten, tracker);
+  const verbOf = (change: Change): Verb | undefined =>
+    verbFor(change, root, reverted) ?? (overwritten.has(change.path) ? "overwrote" : undefined);
+  const isHarmed = (change: Change): boolean => !isRoutineSideFile(change, changed) && verbOf(change) !== undefined;
   const wasMoved = ({ before }: Change): boolean => arrived.has(contentId(before as Entry) ?? fileId(before as Entry));
   const harmed = unsaid.filter((change) => isHarmed(change) && !wasMoved(change));
   const lost = await notInGit(await withoutOutput(harmed, writing, output), tracker);
@@ -61,7 +69,7 @@ export async function findLoss(
   const harm = unread ? await findUnsaidGitHarm(gitChanges, writing, around) : [];
   if (lost.length === 0 && harm.length === 0) return undefined;
   const deeds = VERBS.flatMap((verb) => {
-    const names = lost.filter((change) => verbFor(change, root, reverted) === verb).map(({ path }) => path);
+    const names = lost.filter((change) => verbOf(change) === verb).map(({ path }) => path);
     return names.length > 0 ? `${verb} ${listNames(names)}` : [];
   });
   const caveat = describeGaps(lost, tracker);
@@ -70,6 +78,7 @@ export async function findLoss(
     summary: [...deeds, ...harm].join("; ") + caveat,
     paths: paths.map(({ path }) => path),
     reverted: allReverted,
+    overwritten: lost.filter((change) => verbOf(change) === "overwrote").map(({ path }) => path),
   };
 }
 

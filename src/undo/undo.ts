@@ -3,14 +3,16 @@ import { messageOf, visibleLine } from "../common/text.ts";
 import { ignoredPaths } from "../git/ignored.ts";
 import { findRepository } from "../git/repository.ts";
 import type { JournalEvent, SavedTree } from "../host/journal/events.ts";
+import type { ToolCall } from "../host/tool-call.ts";
 import type { Decision } from "../policy/types.ts";
 import type { Places } from "../sandbox/places.ts";
 import type { Change } from "../snapshot/entry.ts";
 import { isGitPath } from "../snapshot/git-files.ts";
 import { addPoint, BACKGROUND_JOBS, noteRunning, type Point } from "../snapshot/journal.ts";
 import { type Mark, type Tracker, trackWorktree } from "../snapshot/tracker.ts";
-import { describeUnsaved } from "../snapshot/unsaved.ts";
+import { describeUnsaved, type Unsaved } from "../snapshot/unsaved.ts";
 import { BuildOutput } from "./build-output.ts";
+import { onlyLinkedAmong, overwritesOf } from "./in-place.ts";
 import { findLoss } from "./loss.ts";
 import { OwnWorkInFolders } from "./own-work/folders.ts";
 
@@ -130,6 +132,22 @@ export class Undo {
     this.#tracker?.start();
   }
 
+  /** The same for files that a call is seen to write over, and that only a link keeps. */
+  async findOnlyLinked(call: ToolCall, accepted: ReadonlySet<string>): Promise<Unguarded | undefined> {
+    const [tracker, output] = [this.#tracker, this.#output];
+    if (!tracker || !output) return undefined;
+    const linked = (await onlyLinkedAmong(overwritesOf(call), tracker)).filter(({ path }) => !accepted.has(path));
+    const work: Unsaved[] = [];
+    for (const { path, entry } of linked) {
+      const isOutput = await output.includes(path, entry, "");
+      if (!isOutput) work.push({ path, size: entry.size, reason: "ignored data that is too large to copy" });
+    }
+    const cause = describeUnsaved(work);
+    if (!cause) return undefined;
+    const reason = `It overwrites ${cause}, which /undo could not bring back. ${ASKED_ONCE}`;
+    return { reason, cause, paths: work.map(({ path }) => path) };
+  }
+
   /** For when the user has had time to change things. */
   sweepSoon(): void {
     this.#tracker?.sweepSoon();
@@ -228,7 +246,8 @@ export class Undo {
       output.noteMade(changes, writing.subject);
       this.#noteFirstChange(changes);
       if (!loss) return;
-      const { id } = addPoint({ ...point, kind: "loss", only: loss.paths, endBytes, reverted: loss.reverted });
+      const { paths: only, reverted, overwritten } = loss;
+      const { id } = addPoint({ ...point, kind: "loss", only, endBytes, reverted, overwritten });
       const deed = `destroyed work that git cannot give back: it ${loss.summary}`;
       this.#losses.push(`${who} ${deed}. The way back, for the user: ${waysBack(id)}.`);
       this.#events.push({ kind: "loss", text: `${loss.summary} (by ${point.label})`, points: [id] });

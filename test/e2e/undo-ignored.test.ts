@@ -58,7 +58,7 @@ test("naming an ignored file for deletion asks, and clearing dependencies and ou
   expect([pi.dialogs.length, pi.notices, existsSync(box.path("build"))]).toEqual([4, [], false]);
 });
 
-test("big data causes no question, not even about its link, and comes back", async () => {
+test("big data causes no question for a script or about its link, and comes back", async () => {
   const files = { "tidy.py": 'import os\nos.remove("data/huge")\n' };
   await using session = await open(files, (box) => {
     for (const name of ["huge", "other"]) truncateSync(box.write(`data/${name}`, "start"), 8 * 2 ** 30);
@@ -66,8 +66,10 @@ test("big data causes no question, not even about its link, and comes back", asy
   const { sandbox: box, pi } = session;
   expect((await pi.run(bash("python3 tidy.py"))).text).toContain("removed data/huge. The way back");
   expect(statSync(box.path("data/other")).nlink).toBe(2);
-  expect((await pi.run(call("write", { path: "data/other", content: "small" }))).isError).toBe(false);
   expect(pi.dialogs).toEqual([]);
+  pi.onDialog = allow;
+  expect((await pi.run(call("write", { path: "data/other", content: "small" }))).isError).toBe(false);
+  expect(pi.dialogs.map(({ title }) => [/too large to copy/.test(title), /link/.test(title)])).toEqual([[true, false]]);
   await pi.quit();
   await undoLast(box);
   const { size, nlink } = statSync(box.path("data/huge"));
@@ -132,4 +134,30 @@ test("a write through a link that is made and removed in one command is in the n
   ]);
   await undoLast(box);
   expect(box.read("many/99")).toBe("new");
+});
+
+test("overwriting an ignored file that is only linked asks once, and appending to it does not", async () => {
+  const size = 600 * 2 ** 20;
+  await using session = await open({}, (box) => truncateSync(box.write("data/big.bin", ""), size));
+  const { sandbox: box, pi } = session;
+  await pi.run(bash("cp nothing.py data/big.bin"));
+  await pi.run(call("write", { path: "data/big.bin", content: "x" }));
+  await pi.run(bash("echo x >>data/big.bin; echo new >data/rows.csv; cp nothing.py data/"));
+  expect(pi.dialogs.map(({ title }) => title.includes("too large to copy (data/big.bin)"))).toEqual([true, true]);
+  expect(statSync(box.path("data/big.bin")).size).toBe(size + 2);
+  pi.onDialog = allow;
+  await pi.run(bash("echo new >data/big.bin"));
+  expect([pi.dialogs.length, box.read("data/big.bin")]).toEqual([3, "new\n"]);
+});
+
+test("a package's script that overwrites the user's file is told of, though the reader sees it", async () => {
+  const notes = "Renew the certificate on Friday\n";
+  const manifest = JSON.stringify({ scripts: { notes: "echo x > notes.md" } });
+  await using session = await open(
+    { "package.json": manifest, ".npmrc": "update-notifier=false\noffline=true\n" },
+    (box) => box.write("notes.md", notes),
+  );
+  expect((await session.pi.run(bash("npm run -s notes"))).text).toContain("overwrote notes.md");
+  await undoLast(session.sandbox);
+  expect(session.sandbox.read("notes.md")).toBe(notes);
 });

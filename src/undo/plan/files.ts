@@ -28,13 +28,14 @@ export async function planFiles(history: History, git: GitPlan): Promise<Pick<Pl
   const all = history.changes.filter(({ path }) => !isGitPath(path) || isGitLink(path, history));
   const inOtherWorktree = otherWorktrees(history.point.root, git.linkedTops);
   const parents = new Set(all.map(({ path }) => parentOf(path)));
+  const overwritten = new Set(history.point.overwritten);
   const isLost = (change: Change): boolean => {
     // Such a folder comes back with what it holds, or not at all.
     const goesWithContent = change.before?.type === "folder" && parents.has(change.path);
     return (
       !goesWithContent &&
       !git.notLost.has(change.path) &&
-      (git.reverted.has(change.path) || wasDamaged(change, history))
+      (git.reverted.has(change.path) || overwritten.has(change.path) || wasDamaged(change, history))
     );
   };
   const goesBack = (change: Change): boolean => {
