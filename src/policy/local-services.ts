@@ -21,6 +21,8 @@ const DELETING_DOCUMENT =
   /<delete>|^\s*\{\s*"(?:delete|drop)(?:_\w+)?"\s*:|\bmutation\b[^{]*\{\s*(?:delete|drop)|\bdrop\s+(?:measurement|series)/i;
 /** A field of a body that says what to do, as `{"type": "clear_metadata"}` and `update=CLEAR ALL` do. */
 const ACTION_FIELD = /(?:^|[&"])(?:action|cmd|command|op|operation|method|type|update)(?:"\s*:\s*"|=)([\w.]+)/i;
+/** A statement in capitals, on its own or as a field's value: `REMOVE TABLE a`. */
+const STATEMENT_VERB = /(?:^|=|":\s*")([A-Z]{3,}) [A-Z]{3}/;
 const ENDING_STATE = /"(?:desired_?)?state"\s*:\s*"(?:stop|disable|cancel|terminate|suspend|pause|delete|kill)/i;
 const LONGEST_TEXT = 10_000;
 
@@ -31,7 +33,8 @@ export function isDestructiveRequest({ url, method, bodies }: LocalRequest): boo
     decodeLeniently(text.slice(0, LONGEST_TEXT).replaceAll("+", " ")),
   );
   const actions = texts.map((text, at) => (at === 0 ? ACTION_PARAMETER : ACTION_FIELD).exec(text)?.[1] ?? "");
-  const verbs = [...actions, ...(method === "GET" ? [] : segmentsOf(url))].flatMap(wordsOfName);
+  const statements = texts.map((text) => STATEMENT_VERB.exec(text)?.[1] ?? "");
+  const verbs = [...actions, ...statements, ...(method === "GET" ? [] : segmentsOf(url))].flatMap(wordsOfName);
   if (verbs.some((verb) => isHarmfulVerb(verb) || /^(?:close$|quit)/.test(verb))) return true;
   const isSearch = segmentsOf(url).some((segment) => /^_?(?:multi-|m)?search$/.test(segment));
   return (
@@ -64,7 +67,7 @@ const NO_APP =
   /^\S*\b(?:meilisearch|typesense|qdrant|influxd|clickhouse|minio|etcd|consul|vault|prometheus|kubectl|oc|ssh|socat|docker|podman|cloud-sql-proxy)(?:-server)?(?: |$)|org\.(?:elasticsearch|opensearch)|solr\./;
 const DEVELOPMENT_PORT = /^(?:[34]\d{3}|500\d|517\d|8000|8787)$/;
 const ADMIN_SEGMENT =
-  /^(?:_\w+|admin|index|indexes|indices|collections|queues|topics|buckets|databases|dashboards|realms)$/;
+  /^(?:_\w+|admin|sql|index|indexes|indices|collections|queues|topics|buckets|databases|dashboards|realms)$/;
 
 /** Whether a loopback address leads to the app that the agent runs, or is about to. */
 export function isAgentsApp(url: string, { reading, context }: CommandCheck): boolean {

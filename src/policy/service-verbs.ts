@@ -22,8 +22,9 @@ const LOOKS = `list ls get show describe view status info inspect stat help man 
 const MAKES = "create add new init generate gen make scaffold run exec say ask echo print";
 
 /** As in `deleteall` and `stopdaemon`, but not `deleted`, `dropdown` or `stopwatch`. */
-const GLUED_TO_NOUN = /^(delete|remove|purge|flush|clear|drop|destroy|truncate|disable|stop|kill|reset|undo)(.{2,})$/;
-const NO_NOUN = /^(?:.?(?:ed|ers?|ing)|ly|ance|down|box|out|let|zone|watch|words?|ml|cumented|ne)$/;
+const GLUED_TO_NOUN =
+  /^(delete|remove|purge|flush|clear|drop|destroy|truncate|disable|stop|kill|reset|undo|fail)(.{2,})$/;
+const NO_NOUN = /^(?:.?(?:ed|ers?|ing)|ly|ance|down|box|out|let|zone|watch|words?|ml|cumented|ne|ures?|fast|safe)$/;
 /** As in `delzone` and `ldapdelete`. Many other words start with `del`, so its nouns are listed. */
 const GLUED_OTHERWISE =
   /^del(?:all|db|user|group|zone|node|key|table|index|queue|topic|snapshot|princ)s?$|^[a-z]+(?:delete|cancel|restore|flush|purge)$/;

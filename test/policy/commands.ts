@@ -28,6 +28,7 @@ export const ROUTINE = {
     any-cli init --yes
     any-cli update
     ceph osd tree
+    anyctl prune --pretend
     anyctl volume remove-brick a status
     anytool --drop-console src/a.js
     echo 'remove the old notes' | anytool
@@ -310,6 +311,13 @@ export const HARMFUL = {
     anyadm -e 'enable; manage truncate users'
     anyctl shell <<< 'collection.delete -name a'
     ceph osd out 3
+    anytool remove repo --org acme
+    anytool remove --repo nightly
+    anyctl failkeeper keeper0
+    anyctl init --force
+    anychecker destroy --force
+    curl localhost:9001/ksql -d '{"ksql":"TERMINATE ALL;"}'
+    curl localhost:8000/sql -d 'REMOVE TABLE a;'
     anytool --erase tape-14
     echo 'purge volume=a yes' | anyconsole
     anytool disable upstream1

@@ -23,7 +23,7 @@ const DATABASE_NAME = /sql(?:sh)?$|db$/;
 
 const ADDRESS = /^(?:--[\w-]+=)?(?:(?!file:)[a-z][\w+:]*:\/\/|localhost\b|[\w.-]+:\d{2,5}$)/;
 const PLACE_OPTION =
-  /^-[hH]$|^--?(?:[\w-]+[-.])?(?:hosts?|url|controllers?|servers?|endpoints?|addr|address|uri|dsn|brokers?|cluster|namespace|realm|tenant|db|database|bucket|topic|queue)(?:[=.]|$)/;
+  /^-[hH]$|^--?(?:[\w-]+[-.])?(?:hosts?|url|controllers?|servers?|endpoints?|addr|address|uri|dsn|brokers?|cluster|namespace|realm|tenant|org|organization|account|region|repo|db|database|bucket|topic|queue)(?:[=.]|$)/;
 
 export const isAddress = (arg: string): boolean => ADDRESS.test(arg);
 

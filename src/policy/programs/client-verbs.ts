@@ -25,7 +25,7 @@ const SUBCOMMAND = /^[a-zA-Z][\w:-]{0,60}$/;
 const QUALIFIED_NAME = /^\w{1,40}(?:\.\w{1,40}){0,6}(?:\.(\w{1,40})|\/([A-Z]\w{0,60}))$/;
 const STATEMENT = /^(\w{1,40})(?: |:\w+=)/;
 const MOST_SUBCOMMANDS = 5;
-const ONLY_PRETENDS = "--check --list --describe --simulate --what-if --preview";
+const ONLY_PRETENDS = "--check --list --describe --simulate --pretend --what-if --preview";
 
 export function onlyPretends(name: string, argv: readonly string[]): boolean {
   const args = new Arguments(name, argv, TEXT_OPTIONS);

@@ -30,7 +30,7 @@ export const checkHarmfulVerbs = checkVerbsAs("likely");
 export function checkUnknownClient(invocation: Invocation): Objection | undefined {
   const [path = "", ...args] = clientOf(invocation);
   const name = nameOf(path);
-  if (takesSubjects(name)) return undefined;
+  if (takesSubjects(name) && !args.includes("--force")) return undefined;
   const certainty = certaintyOfClient(name, args);
   // The project's own program is run to try it out, and `./todo delete 1` is such a trial.
   const isInstalled = path === invocation.argv[0] && (!path.includes("/") || /^\/(?:usr|opt)\//.test(path));
@@ -60,7 +60,7 @@ const LOCAL_THINGS = `cache caches build builds dist output outputs dep deps dep
   plugin plugins module modules toolchain env venv config label labels tag hook hooks cookies browser tab import imports`;
 const OWN_SETTINGS = "config configure context profile alias completion plugin plugins self";
 const SERVICE_THINGS = `db database table index indices queue topic stream bucket cluster node member user volume pool zone
-  snapshot backup job pipeline workflow tenant site server service vm`;
+  snapshot backup job pipeline workflow tenant site server service vm repo account application instance`;
 const FORMATTER_NAME = /fmt|format|prett|fluff|glot|highlight/;
 const CONFIRMS = /^(?:-y|--yes\S*|--(?:no-?)?confirm|--no-(?:prompt|warn)|--live|--prod|--production|force=yes)$/;
 
@@ -73,7 +73,7 @@ function harmsService(client: Client): boolean {
   // A client that is told not to ask first had a reason to ask.
   if (verb === undefined) return certainty === "sure" && (isConfirmed || args.includes("--force"));
   if (verb.kind === "looks") return false;
-  if (verb.kind === "makes") return certainty === "sure" && args.includes("--live");
+  if (verb.kind === "makes") return certainty === "sure" && args.some((arg) => isAmong(arg, "--live --force"));
   if (verb.kind === "changes") return changesService(verb, client);
   return certainty !== "unknown" || harmsMoreThanProject(verb, isConfirmed);
 }
