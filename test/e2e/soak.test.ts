@@ -114,18 +114,25 @@ async function startWorker(sandbox, model, name, seed, options) {
       await until(() => !processesIn(sandbox).some((line) => /^sleep/.test(line)));
       await newSession();
       await follow([bash("perl -e 1"), bash("ls")]);
+      await until(() => !childrenOf(pi.child.pid).some(isUnfencedKeeper));
       return { ...JSON.parse(await pi.command("/test-probe")), ...kernelHoldings(pi.child.pid) };
     },
     [Symbol.asyncDispose]: pi[Symbol.asyncDispose],
   };
 }
 
+const read = (path) => unlessGone(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
+
+const childrenOf = (parent) =>
+  (unlessGone(() => readdirSync(`/proc/${parent}/task`)) ?? []).flatMap(
+    (thread) => read(`${parent}/task/${thread}/children`).match(/\d+/g) ?? [],
+  );
+
+/** Such as the one that is closing the last session's inotify queue. */
+const isUnfencedKeeper = (pid) => /^Name:\ttether-keeper$.*^NoNewPrivs:\t0$/ms.test(read(`${pid}/status`));
+
 function kernelHoldings(pid) {
-  const read = (path) => unlessGone(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
-  const below = (parent) =>
-    (unlessGone(() => readdirSync(`/proc/${parent}/task`)) ?? [])
-      .flatMap((thread) => read(`${parent}/task/${thread}/children`).match(/\d+/g) ?? [])
-      .flatMap((child) => [child, ...below(child)]);
+  const below = (parent) => childrenOf(parent).flatMap((child) => [child, ...below(child)]);
   const descriptors = readdirSync(`/proc/${pid}/fd`);
   const queues = descriptors.filter((fd) =>
     unlessGone(() => readlinkSync(`/proc/${pid}/fd/${fd}`))?.includes("inotify"),
