@@ -24,6 +24,9 @@ export const objectName = (path: string): string | undefined => (isGitPath(path)
 /** Locks and drafts in a git directory. Bringing one back would only wedge git. */
 export const isTemporary = (path: string): boolean => TEMPORARY.test(path);
 
+export const hasObject = (name: string, archive: Archive): boolean =>
+  statsOf(join(archive.folder, GIT, name)) !== undefined;
+
 /** Adds an object to the archive's own git directory. False if the file system will not link it. */
 export function linkObject(file: string, name: string, size: number, archive: Archive): boolean {
   const place = archive.place(`${GIT}/${name}`);

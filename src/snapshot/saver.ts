@@ -2,8 +2,8 @@ import { errorCode } from "../common/files.ts";
 import { formatBytes, messageOf } from "../common/text.ts";
 import type { Archive } from "./archive.ts";
 import { hashFile, saveContent } from "./content.ts";
-import { absolute, changedAt, type Entry, parentOf } from "./entry.ts";
-import { isGitPath, linkObject, objectName } from "./git-files.ts";
+import { absolute, changedAt, type Entry, inodeOf, parentOf } from "./entry.ts";
+import { hasObject, isGitPath, linkObject, objectName } from "./git-files.ts";
 import { type FileFacts, LargeFiles } from "./large-files.ts";
 import { LIMITS } from "./limits.ts";
 import type { Repositories } from "./repositories.ts";
@@ -80,11 +80,19 @@ export class Saver {
   *#saveWithoutCopy(path: string, entry: Entry): Steps {
     const file = absolute(this.#root, path);
     const name = objectName(path);
-    if (name && linkObject(file, name, entry.size, this.#archive)) entry.held = "link";
+    if (name && this.#link(path, name, entry)) entry.held = "link";
     if (name || !this.#repositories.tracks(path) || this.largeFiles.isBusy(path, entry)) return;
     // Hashed, not taken on the index's word, so filters and line endings cannot make a file come back different.
     entry.hash ??= yield* hashFile(file, entry);
     if (this.#repositories.hasBlob(path, entry.hash)) entry.held = "blob";
+  }
+
+  /** A file is linked once. If it has been written over since, a restore may have put a good copy in the link's place. */
+  #link(path: string, name: string, entry: Entry): boolean {
+    const earlier = this.#facts.earlier(path);
+    const wasLinked = earlier?.held === "link" && inodeOf(earlier) === inodeOf(entry);
+    if (wasLinked && hasObject(name, this.#archive)) return true;
+    return linkObject(absolute(this.#root, path), name, entry.size, this.#archive);
   }
 
   *#saveWork(files: File[]): Steps {

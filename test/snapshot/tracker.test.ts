@@ -163,6 +163,18 @@ test.for([
   expect(describe()).toEqual(before);
 });
 
+test.for(["truncate -s0", "truncate -s3"])("a save during a restore keeps objects mended after %s", async (harm) => {
+  using box = createSandbox({ files: { clean: "clean" } });
+  const { tracker, sh } = track(box);
+  const { point } = await tracker.savePoint("test");
+  sh(`rm clean; chmod -R u+w .git; find .git/objects -type f -exec ${harm} {} +`);
+  const changes = await compareWithPoint(point);
+  await tracker.mark();
+  const { failed } = await restore(point, changes);
+  expect(failed).toEqual([]);
+  expect(box.read("clean")).toBe("clean");
+});
+
 test("a linked worktree gets its branch back, and does not rewind the others", async () => {
   using box = createSandbox({ files: { a: "a" } });
   box.git("worktree", "add", "-q", "../linked");
