@@ -28,6 +28,9 @@ export const ROUTINE = {
     any-cli init --yes
     any-cli update
     ceph osd tree
+    coverage erase
+    anytool plugin rm camera
+    any-cli generate --remove-prefix
     anyctl prune --pretend
     anyctl volume remove-brick a status
     anytool --drop-console src/a.js
@@ -311,6 +314,8 @@ export const HARMFUL = {
     anyadm -e 'enable; manage truncate users'
     anyctl shell <<< 'collection.delete -name a'
     ceph osd out 3
+    anyctl create actionset --action delete
+    rabbitmq-queues shrink rabbit@mq2
     anytool remove repo --org acme
     anytool remove --repo nightly
     anyctl failkeeper keeper0

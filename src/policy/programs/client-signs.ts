@@ -6,7 +6,7 @@ import { wordsOfName } from "../service-verbs.ts";
 const SERVICE_NAMES = `
   aql arangosh beeline cbq chroma couchbase crash edgedb fdbcli gel hbase hive impala influxd milvus mongoimport myloader
   mysqlsh neo4j percona presto pt repmgr rethinkdb scylla surreal tiup trino vacuumdb vtctldclient weaviate yb ysqlsh
-  activemq artemis confluent emqx kaf kafka kcl mosquitto mqtt nsq pulsar rq
+  activemq artemis confluent emqx kaf kafka kcl mosquitto mqtt nsq pulsar rabbitmq rq
   barman bup burp duplicacy duplicity kopia rustic tarsnap wal ceph garage gluster ipfs rados radosgw rbd seaweedfs weed
   airflow argo azkaban dagster databricks flink kestra luigi mlflow oozie prefect storm temporal
   bk buildkite circleci concourse drone jenkins spin teamcity tkn woodpecker

@@ -1,7 +1,7 @@
 // Finds the verb of a client's command line: in its name, its subcommands, its options or a statement that it is given.
 import { Arguments } from "../../shell/arguments.ts";
 import { isAmong } from "../../shell/tables.ts";
-import { kindOfVerb, type VerbKind, wordsOfName } from "../service-verbs.ts";
+import { isHarmfulVerb, kindOfVerb, type VerbKind, wordsOfName } from "../service-verbs.ts";
 import { type Certainty, SCRIPT_EXTENSION } from "./client-signs.ts";
 import { isDryRunOrHelp } from "./table.ts";
 
@@ -44,10 +44,10 @@ export function findVerb(name: string, argv: readonly string[], certainty: Certa
   const topic = steps[1]?.[0];
   const at = steps.findIndex((_, index) => kindOfStep(steps, index) !== undefined);
   const kind = kindOfStep(steps, at);
-  const isMild = kind === undefined || isAmong(kind, "changes makes");
-  if (isMild && argv.some(isHarmfulOption)) {
-    const kind = argv.some(isDestroyingOption) ? "destroys" : "disrupts";
-    return { kind, words, topic, isFirst: false, hasTarget: false, isOption: true };
+  const byOption = kindOfOptions(argv);
+  const isMild = kind === undefined || kind === "changes" || (kind === "makes" && certainty === "sure");
+  if (isMild && byOption) {
+    return { kind: byOption, words, topic, isFirst: false, hasTarget: false, isOption: true };
   }
   if (kind === undefined) return undefined;
   const isFirst = at <= 1 && kindOfVerb(steps[at]?.[0] ?? "") !== undefined;
@@ -84,6 +84,12 @@ function isOnlyLookedAt(steps: readonly string[][], at: number): boolean {
   const [verb, next = ""] = steps.slice(at, at + 2).flat();
   const nouns = "restore archive block ban rollback cleanup failover gc rebalance quarantine standby";
   return isAmong(verb, nouns) && kindOfVerb(next) === "looks";
+}
+
+function kindOfOptions(argv: readonly string[]): VerbKind | undefined {
+  const actions = argv.filter((_, at) => argv[at - 1] === "--action");
+  if (argv.some(isDestroyingOption) || actions.some(isHarmfulVerb)) return "destroys";
+  return argv.some(isHarmfulOption) ? "disrupts" : undefined;
 }
 
 /** As in `--delete`, `--remove-all` and `--expire-days`. */

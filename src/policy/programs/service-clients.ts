@@ -57,7 +57,7 @@ interface Client {
 
 /** What tools keep for the project or for themselves. */
 const LOCAL_THINGS = `cache caches build builds dist output outputs dep deps dependency dependencies package packages pkg
-  plugin plugins module modules toolchain env venv config label labels tag hook hooks cookies browser tab import imports`;
+  plugin plugins module modules toolchain env venv config label labels tag hook hooks coverage cookies browser tab import imports`;
 const OWN_SETTINGS = "config configure context profile alias completion plugin plugins self";
 const SERVICE_THINGS = `db database table index indices queue topic stream bucket cluster node member user volume pool zone
   snapshot backup job pipeline workflow tenant site server service vm repo account application instance`;
