@@ -33,7 +33,9 @@ export async function onlyLinkedAmong(
 ): Promise<{ path: string; entry: Entry }[]> {
   if (overwrites.length === 0) return [];
   // A large file may have come since the last call. A save that fails is dealt with where the call needs its point.
-  const namesLargeFile = overwrites.some(({ path }) => (statsOf(path.text)?.size ?? 0) > LIMITS.busyFileBytes);
+  const namesLargeFile = overwrites.some(
+    ({ path }) => path.kind === "literal" && (statsOf(path.text)?.size ?? 0) > LIMITS.busyFileBytes,
+  );
   if (namesLargeFile) await tracker.mark().catch(() => {});
   return tracker.onlyLinked.flatMap((path) => {
     const entry = tracker.entryAt(path);

@@ -142,7 +142,8 @@ test("overwriting an ignored file that is only linked asks once, and appending t
   const { sandbox: box, pi } = session;
   await pi.run(bash("cp nothing.py data/big.bin"));
   await pi.run(call("write", { path: "data/big.bin", content: "x" }));
-  await pi.run(bash("echo x >>data/big.bin; echo new >data/rows.csv; cp nothing.py data/"));
+  await pi.run(bash("echo x >>data/big.bin; echo new >data/rows.csv; cp *.py data/"));
+  expect(box.read("data/rows.csv")).toBe("new\n");
   expect(pi.dialogs.map(({ title }) => title.includes("too large to copy (data/big.bin)"))).toEqual([true, true]);
   expect(statSync(box.path("data/big.bin")).size).toBe(size + 2);
   pi.onDialog = allow;
