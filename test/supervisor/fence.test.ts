@@ -136,11 +136,14 @@ describe("inside a fence", needs("Landlock"), () => {
   });
 
   test("a command can signal an earlier one, and no outsider", needs("Landlock's signal scopes"), async () => {
-    using box = fenced();
-    await using earlier = start("sleep", ["90"], box.options);
+    // One that hides a path is rebuilt whenever a folder above that path changes, as other tests make it do.
+    const options = { fence: { writable: [] } };
+    await using earlier = start("sleep", ["90"], options);
     await using outsider = start("sleep", ["90"]);
-    expect((await box.sh(`kill ${await outsider.started}`)).stderr).toMatch(/not permitted/);
-    expect(await box.sh(`kill ${await earlier.started}`)).toMatchObject({ ok: true });
+    using _otherTest = fenced();
+    const kill = async ({ started }) => run("bash", ["-c", `kill ${await started}`], options);
+    expect((await kill(outsider)).stderr).toMatch(/not permitted/);
+    expect(await kill(earlier)).toMatchObject({ ok: true });
     expect(await earlier.settled).toMatchObject({ signal: "SIGTERM", containment: "tree" });
   });
 
