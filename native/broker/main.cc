@@ -19,6 +19,7 @@
 
 #include "../keeper/channel.h"
 #include "../kernel.h"
+#include "../waking.h"
 #include "broker.h"
 
 namespace tether {
@@ -49,8 +50,8 @@ void StartAndServe(UniqueFd host, Message request) {
     return ReportRefusal(host.get(), fault);
   }
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return ReportFailure(host.get(), "prctl", errno);
-  // Before Linux 6.12 a command can stop us. The host's death must still wake us.
-  prctl(PR_SET_PDEATHSIG, SIGCONT);
+  // Before Linux 6.12 a command can stop us.
+  WakeForHost(host.get());
   FencedParent parent = StartFencedParent(keeper, std::move(request.fds[0]));
   if (!parent.listener) return ReportFailure(host.get(), parent.failed_step, parent.error);
   RaiseDescriptorLimit();

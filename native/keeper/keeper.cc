@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "../waking.h"
 #include "fence.h"
 #include "launch.h"
 #include "log.h"
@@ -18,6 +19,9 @@
 
 namespace tether {
 namespace {
+
+// Until KILL has reached it, a little after the grace, a command can still stop us.
+constexpr long long kLastStopMs = 1000;
 
 long long NowMs() {
   timespec now{};
@@ -86,6 +90,8 @@ class Keeper {
   }
 
   void BeginStopping() {
+    // The host may be gone, and a handler of TERM may stop us.
+    WakeAfter(command_.grace_ms + kLastStopMs);
     tree_.TerminateAll();
     kill_at_ = NowMs() + command_.grace_ms;
   }
@@ -212,8 +218,7 @@ void Keep(UniqueFd socket, Message request) {
   UniqueFd signals(signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!signals) return ReportFailure(socket.get(), "signalfd", errno);
   if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0) return ReportFailure(socket.get(), "prctl", errno);
-  // If the command stops us, the host's death must still wake us. A stray CONT does no harm.
-  prctl(PR_SET_PDEATHSIG, SIGCONT);
+  WakeForHost(socket.get());
 
   if (auto command = Launch(socket.get(), std::move(request))) {
     Keeper(std::move(socket), std::move(signals), std::move(*command)).Run();

@@ -9,6 +9,7 @@
 
 #include "../kernel.h"
 #include "../proc.h"
+#include "../waking.h"
 #include "fence.h"
 #include "keeper.h"
 #include "launch.h"
@@ -36,6 +37,7 @@ UniqueFd ServeFence(UniqueFd host, Fields& fence) {
   const std::string fence_fault = fence.Fault();
   BecomeExpendable();
   const int fence_error = EnterFence(grants);
+  WakeForHost(host.get());
   signal(SIGCHLD, SIG_IGN);  // The kernel then reaps the keepers.
   while (auto request = Receive(host.get())) {
     if (request->fds.empty()) continue;
