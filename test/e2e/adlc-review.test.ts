@@ -2,6 +2,7 @@ import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { census } from "../../dist/index.js";
 import { pidExists } from "../../src/common/files.ts";
+import { approvalBy } from "../adlc/commands/project.ts";
 import { addTicket, operator, playReviewers, questionIn } from "../adlc/pi/project.ts";
 import { call, MODEL_KEY } from "../support/scripted-model.ts";
 import { openSession } from "../support/session.ts";
@@ -165,4 +166,60 @@ test("with a key that only this Pi holds, a 2 MB change is read to its last line
   expect((await session.prosecute()).text).toMatch(/^INCONCLUSIVE[\s\S]*changed during the review/);
   expect(session.p5()).toBe(2);
   expect([(await session.prosecute()).details.verdict, session.p5()]).toEqual(["CLEAN", 0]);
+});
+
+/** Two commits, of which the agent would like only the second to be reviewed. */
+function commitTwice({ write, git }) {
+  for (const name of ["hidden", "shown"]) {
+    write(`src/${name}.js`, `${name}();\n`);
+    git("add", "-A");
+    git("commit", "-qm", name);
+  }
+  return git("rev-parse", "HEAD^").trim();
+}
+
+test.each([
+  ["names a later base", (_git, base) => ({ base })],
+  ["moves the local trunk", (git, base) => git("branch", "-f", "main", base) || {}],
+])("the review covers the whole branch though the agent %s", async (_name, narrow) => {
+  await using session = await open({ args: ["--model", "scripted/script", "--api-key", "only-here"] });
+  const { sandbox, pi, panel } = session;
+  sandbox.git("update-ref", "refs/remotes/origin/main", "main");
+  sandbox.git("switch", "-qc", "work");
+  await pi.run(call("adlc_prosecute", narrow(sandbox.git, commitTwice(sandbox))));
+  expect(questionIn(panel.requests[0])).toContain("+hidden();");
+  expect(session.p5()).toBe(0);
+});
+
+test("on the trunk, the review covers all since the rails were frozen", async () => {
+  await using session = await open({ args: ["--model", "scripted/script", "--api-key", "only-here"] });
+  const { sandbox, pi, panel } = session;
+  const data = JSON.stringify({ commit: sandbox.git("rev-parse", "HEAD").trim() });
+  operator(sandbox, ["gate-manifest", "record", "rails-frozen", "--ticket", "T-1", "--data", data]);
+  const { text } = await pi.run(call("adlc_prosecute", { base: commitTwice(sandbox) }));
+  expect(questionIn(panel.requests[0])).toContain("+hidden();");
+  expect(text).toContain("would leave out some of the work");
+});
+
+test("a review that a moved trunk narrowed fails the backstop, and is stale once the trunk is back", async () => {
+  await using session = await open({
+    args: ["--model", "scripted/script", "--api-key", "only-here"],
+    files: { "src/a.js": "old\n", CODEOWNERS: "* @owner\n" },
+  });
+  const { sandbox } = session;
+  const trunk = sandbox.git("rev-parse", "main").trim();
+  sandbox.git("switch", "-qc", "work");
+  sandbox.git("branch", "-f", "main", commitTwice(sandbox));
+  const reviewAndAccept = async () => {
+    await session.prosecute();
+    operator(sandbox, ["accept", "--ticket", "T-1", "--packet", sandbox.write(".adlc/packet.json", "{}")]);
+    operator(sandbox, ["ticket", "complete", "T-1", "--write", "--authorize"]);
+    sandbox.git("add", "-f", ".adlc/tickets.json", ".adlc/manifest.jsonl");
+    sandbox.git("commit", "-qm", "Accept");
+    return operator(sandbox, ["rails-guard-ci", "--base", trunk], { env: approvalBy(sandbox, "owner") });
+  };
+  expect((await reviewAndAccept()).text).toContain("left out the branch's first commits");
+  sandbox.git("branch", "-f", "main", trunk);
+  expect(operator(sandbox, ["run", "p5"]).text).toContain("left out the branch's first commits");
+  expect(await reviewAndAccept()).toMatchObject({ status: 0 });
 });

@@ -57,7 +57,7 @@ export function registerTools(pi: ExtensionAPI): void {
     promptSnippet: "Have the finished change reviewed (P5)",
     parameters: textFields(
       {
-        base: "The branch, tag or commit id to compare with. By default, where this branch left main",
+        base: "An earlier branch, tag or commit id to compare with than where this branch left main",
         ticket: "By default, the active ticket",
       },
       [],

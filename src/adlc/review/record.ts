@@ -19,6 +19,8 @@ export interface Review {
   /** Of the worktree as the reviewers saw it. */
   revision: string;
   target?: string | undefined;
+  /** The commit that the reviewers compared it with. */
+  base?: string | undefined;
   passes: Pass[];
   provenance: { reviewer: string; session: string; command: string };
   /** Leaves out the entries that only say that a pass began, which no check reads. */
@@ -68,7 +70,7 @@ export async function appendReview(
   { transcript, prompt, inputs, inputPath }: ReviewFiles,
   objections: string[],
 ): Promise<ReviewOutcome> {
-  const { store, ticket, revision, passes, target = "worktree" } = review;
+  const { store, ticket, revision, base, passes, target = "worktree" } = review;
   const common = { ticket: ticket.id, target, revision, ...bindingOf(store, ticket) };
   const drafts: Draft[] = [];
   let streak: string[] = [];
@@ -86,7 +88,7 @@ export async function appendReview(
   if (problems.length === 0) {
     const provenance = { transcript: transcript.path, ...review.provenance };
     const reviewPacket = { prompt, inputs, cleanWorktree: revision };
-    const proof = { ...dry, provenance, transcript, reviewPacket, inputPath };
+    const proof = { ...dry, provenance, transcript, reviewPacket, inputPath, ...(base && { base }) };
     drafts.push({ type: "p5-complete", ...common, pass: passes.length, ...proof });
   }
   await appendEvidence(dir, drafts);

@@ -4,10 +4,11 @@ import { formatBytes, messageOf, plural } from "../../common/text.ts";
 import { readEvidence } from "../evidence/read.ts";
 import { worktreeRevision } from "../evidence/revision.ts";
 import { unlessUnreadable } from "../file-errors.ts";
-import type { Checkout } from "../git.ts";
+import { type Checkout, mergeBasesWith } from "../git.ts";
 import { adlcDirectory } from "../root.ts";
 import type { Store } from "../tickets/store.ts";
 import { type Ticket, ticketBody } from "../tickets/ticket.ts";
+import { widenToWork } from "./coverage.ts";
 import { enterInLedger, openFindings, passesOf } from "./evidence.ts";
 import { splitIntoParts } from "./parts.ts";
 import { type Patch, readPatches, reviewBase } from "./patches.ts";
@@ -52,7 +53,10 @@ const NOT_RUN: Prosecution = {
 export async function reviewWorktree(request: ReviewRequest): Promise<Review> {
   const { checkout, subject, model } = request;
   const dir = adlcDirectory(checkout.root);
-  const base = await reviewBase(checkout, request.base);
+  const asked = await reviewBase(checkout, request.base);
+  const entries = subject && readEvidence(dir).entries.filter(({ ticket }) => ticket === subject.ticket.id);
+  const base = entries ? await widenToWork(checkout, asked, entries) : asked;
+  const isOverruled = request.base !== undefined && base !== asked;
   const revision = await worktreeRevision(checkout);
   const patches = await readPatches(checkout, base);
   const review: Review = {
@@ -63,7 +67,7 @@ export async function reviewWorktree(request: ReviewRequest): Promise<Review> {
     parts: 0,
     models: [model.name],
     recorded: false,
-    notes: [],
+    notes: isOverruled ? [`That base would leave out some of the work, so the review began at ${base}.`] : [],
   };
   const obstacle = obstacleTo(patches);
   if (obstacle) return { ...review, notes: [obstacle] };
@@ -126,8 +130,10 @@ async function keep(
   if (!subject) return void review.notes.push("No ticket is active or named, so no P5 evidence was recorded.");
   const provenance = { reviewer: model.name, session, command: "adlc_prosecute" };
   const prompt = [...LENS_NAMES.map(lensInstructions), shown.purpose].join("\n\n");
+  // Before the first commit, the review's base is the empty tree, and none is recorded.
+  const [base] = await mergeBasesWith(checkout, review.base);
   const { complete, problems } = await recordReview(
-    { ...subject, revision: review.revision, target: `changes since ${review.base}`, passes, provenance },
+    { ...subject, revision: review.revision, base, target: `changes since ${review.base}`, passes, provenance },
     { prompt, inputs: shown.parts.join("") },
   );
   review.recorded = complete;

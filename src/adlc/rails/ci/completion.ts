@@ -4,6 +4,7 @@ import type { Entry } from "../../evidence/entry.ts";
 import { manifestKey } from "../../evidence/key.ts";
 import { isBookkeeping } from "../../evidence/revision.ts";
 import { treeOf } from "../../git.ts";
+import { coversBranch, LEFT_OUT } from "../../review/coverage.ts";
 import { deliverableMatcher } from "../../tickets/deliverable.ts";
 import { globMatcher } from "../../tickets/glob.ts";
 import { isCompleted, quoteId, type Ticket } from "../../tickets/ticket.ts";
@@ -58,6 +59,12 @@ async function acceptedWorkProblems(
       ...forgotten.map(([path]) => `${path} was accepted, and is not committed`),
       `the branch was changed after the acceptance of ${name}: ${wayThrough(ticket)}`,
     ];
+  }
+
+  const reviews = branch.entries.filter((it) => it.type === "p5-complete" && it.ticket === ticket.id);
+  const review = latestOf(reviews.filter(({ revision }) => revision === acceptance.revision));
+  if (review && !(await coversBranch(branch.checkout, review, branch.fork.id))) {
+    return [`the review of ${name} ${LEFT_OUT}: fetch the trunk, then ${wayThrough(ticket)}`];
   }
 
   const hasTests = (ticket.testCommand ?? settingsOf(branch.head, CONFIG)?.testCommand) !== undefined;

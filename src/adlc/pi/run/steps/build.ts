@@ -5,7 +5,7 @@ import { FIX_AND_CALL_AGAIN, GO_ON, type Stop } from "../stops.ts";
 import type { TicketRun } from "../ticket-run.ts";
 
 const WRITE_THE_CODE =
-  "Now write the code, inside the scope, and call `next` again: it runs the tests. Commit only on a branch, since what is on the trunk is not reviewed.";
+  "Now write the code, inside the scope, and call `next` again: it runs the tests. Commit only on a branch, never on the trunk.";
 const DEAL_WITH_SURVIVORS =
   "For each survivor, add a test in scope or remove the needless code, and call `next` again. If no test in scope can " +
   `notice one, first say so to the operator: gate-manifest record hollow-test --data '{"survivors": "<why>"}'`;
