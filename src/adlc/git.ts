@@ -28,6 +28,11 @@ export interface Change {
 
 export const SUBMODULE = "160000";
 export const TRUNKS = ["main", "master", "origin/main", "origin/master"];
+/** For a team whose trunk has another name, such as develop. */
+export const ORIGINS_DEFAULT = "origin/HEAD";
+export const TRUNK_REFS = [...TRUNKS, ORIGINS_DEFAULT].map((name) =>
+  name.includes("/") ? `refs/remotes/${name}` : `refs/heads/${name}`,
+);
 const LIMITS = { timeoutMs: 120_000, maxOutputBytes: 2 ** 30 };
 
 export const checkoutAt = (root: string): Checkout => ({ root, env: process.env, signal: undefined });
@@ -71,13 +76,14 @@ export const mergeBasesWith = async (checkout: Checkout, ref: string): Promise<s
 /** Where this branch left `ref`, or the trunk: what the trunk did since then is not this branch's change. */
 export async function baseOf(checkout: Checkout, ref: string | undefined): Promise<string> {
   if (ref !== undefined) return (await mergeBasesWith(checkout, ref))[0] ?? commitOf(checkout, ref);
-  for (const trunk of TRUNKS) {
-    // A branch that took in origin's trunk is ahead of the local one. Given both, git answers with the newer fork.
-    const [withOrigin, [alone]] = await Promise.all([
+  for (const trunk of [...TRUNKS, ORIGINS_DEFAULT]) {
+    // A branch that took in origin's trunk is ahead of the local one. Given several, git answers with the newest fork.
+    const [withDefault, withOrigin, [alone]] = await Promise.all([
+      lookUp(checkout, ["merge-base", "HEAD", trunk, `origin/${trunk}`, ORIGINS_DEFAULT]),
       lookUp(checkout, ["merge-base", "HEAD", trunk, `origin/${trunk}`]),
       mergeBasesWith(checkout, trunk),
     ]);
-    const base = withOrigin ?? alone;
+    const base = withDefault ?? withOrigin ?? alone;
     if (base) return base;
   }
   throw new AdlcError("INVALID_BASE", `HEAD shares no history with ${TRUNKS.join(", ")}: give --base`);

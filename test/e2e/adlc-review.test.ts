@@ -191,11 +191,12 @@ test.each([
   expect(session.p5()).toBe(0);
 });
 
-test("on the trunk, the review covers all since the rails were frozen", async () => {
+test("on the trunk, the review covers all since the specification was approved", async () => {
   await using session = await open({ args: ["--model", "scripted/script", "--api-key", "only-here"] });
   const { sandbox, pi, panel } = session;
-  const data = JSON.stringify({ commit: sandbox.git("rev-parse", "HEAD").trim() });
-  operator(sandbox, ["gate-manifest", "record", "rails-frozen", "--ticket", "T-1", "--data", data]);
+  operator(sandbox, ["gate-manifest", "record", "premortem", "--ticket", "T-1"]);
+  pi.onDialog = () => ({ confirmed: true });
+  await pi.command(`/adlc-approve-spec ${sandbox.write(".adlc/specs/T-1.md", "It clamps.\n")}`);
   const { text } = await pi.run(call("adlc_prosecute", { base: commitTwice(sandbox) }));
   expect(questionIn(panel.requests[0])).toContain("+hidden();");
   expect(text).toContain("would leave out some of the work");

@@ -1,29 +1,34 @@
 // A review must cover all the work that is then accepted, whichever base the agent would prefer.
 import type { Entry } from "../evidence/entry.ts";
-import { type Checkout, lookUp, mergeBasesWith, TRUNKS } from "../git.ts";
+import { type Checkout, lookUp, mergeBasesWith, ORIGINS_DEFAULT, TRUNK_REFS, TRUNKS } from "../git.ts";
 
-/** The trunk as the team has it, if there is one. The local one comes last, since a commit or `git branch -f` moves it. */
-const SHARED_TRUNKS = ["main@{upstream}", "master@{upstream}", "origin/main", "origin/master", "origin/HEAD"];
 /** These say which commit the ticket's work began from. */
 const STARTS = ["spec-approval", "rails-frozen"];
 
 export const LEFT_OUT = "left out the branch's first commits";
 
+/** Where HEAD left the team's trunk. The local one counts only if there is no other, since `git branch -f` moves it. */
 async function forkFromTrunk(checkout: Checkout): Promise<string | undefined> {
-  const refs = [...SHARED_TRUNKS, ...TRUNKS.filter((name) => !SHARED_TRUNKS.includes(name))];
-  for (const ref of refs) {
-    const [fork] = await mergeBasesWith(checkout, ref);
-    if (fork) return fork;
-  }
-  return undefined;
+  const listing = await lookUp(checkout, ["for-each-ref", "--format=%(refname) %(upstream)", ...TRUNK_REFS]);
+  const refs = listing?.match(/\S+/g) ?? [];
+  const forkFrom = async (prefix: string): Promise<string | undefined> => {
+    const trunks = refs.filter((ref) => ref.startsWith(prefix));
+    return trunks.length > 0 ? lookUp(checkout, ["merge-base", "HEAD", ...trunks]) : undefined;
+  };
+  return (await forkFrom("refs/remotes/")) ?? forkFrom("refs/heads/");
+}
+
+async function isOnTrunk(checkout: Checkout): Promise<boolean> {
+  const branch = (await lookUp(checkout, ["branch", "--show-current"])) ?? "";
+  const originsDefault = await lookUp(checkout, ["rev-parse", "--abbrev-ref", ORIGINS_DEFAULT]);
+  return TRUNKS.includes(branch) || originsDefault === `origin/${branch}`;
 }
 
 /** `base`, or an earlier commit if some of the work lies before it. `entries` are the ticket's. */
 export async function widenToWork(checkout: Checkout, base: string, entries: Entry[]): Promise<string> {
   const fork = await forkFromTrunk(checkout);
-  const branch = await lookUp(checkout, ["branch", "--show-current"]);
   // On a branch, the fork is the better start: it moves on with the trunk, whose commits need no review.
-  const isOnBranch = fork !== undefined && !TRUNKS.includes(branch ?? "");
+  const isOnBranch = fork !== undefined && !(await isOnTrunk(checkout));
   const recorded = isOnBranch ? [] : entries.flatMap(startIn);
   const starts = await Promise.all([...new Set(recorded)].map((commit) => mergeBasesWith(checkout, commit)));
   const limits = [fork ?? [], ...starts].flat();

@@ -1,5 +1,6 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { widenToWork } from "../../../src/adlc/review/coverage.ts";
 import { splitIntoParts } from "../../../src/adlc/review/parts.ts";
 import { readPatches, reviewBase } from "../../../src/adlc/review/patches.ts";
 import { seededRandom } from "../../support/random.ts";
@@ -79,4 +80,19 @@ test("splitting loses nothing, and says where each piece starts", () => {
     startsChecked += starts.length;
   }
   expect(startsChecked).toBeGreaterThan(200);
+});
+test.each(["beside main", "alone"])("origin's default branch is the trunk, %s", async (kind) => {
+  using sandbox = createSandbox();
+  const { git } = sandbox;
+  git("update-ref", "refs/remotes/origin/main", "main");
+  git("switch", "-qc", "work");
+  git("commit", "-q", "--allow-empty", "-m", "A teammate's");
+  const fork = git("rev-parse", "HEAD").trim();
+  git("update-ref", "refs/remotes/origin/develop", fork);
+  git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop");
+  git("commit", "-q", "--allow-empty", "-m", "Ours");
+  if (kind === "alone") for (const ref of ["heads/main", "remotes/origin/main"]) git("update-ref", "-d", `refs/${ref}`);
+  const checkout = checkoutOf(sandbox);
+  expect(await reviewBase(checkout, undefined)).toBe(fork);
+  expect(await widenToWork(checkout, "HEAD", [])).toBe(fork);
 });

@@ -4,7 +4,7 @@ import { unlessMissing } from "../../../common/files.ts";
 import { stampOf } from "../../../common/stamp.ts";
 import type { Repository } from "../../../git/repository.ts";
 import type { TrustedCommits } from "../../../protect/from-git.ts";
-import { askGit, checkoutAt, TRUNKS } from "../../git.ts";
+import { askGit, checkoutAt, ORIGINS_DEFAULT, TRUNK_REFS } from "../../git.ts";
 
 /** A branch of the base, here or as last fetched. */
 interface Tip {
@@ -25,13 +25,13 @@ export class BaseTips {
   #stamp: string | undefined;
 
   static async begin(repository: Repository, origins: TrustedCommits): Promise<BaseTips> {
-    const named = TRUNKS.map((name) => (name.includes("/") ? `refs/remotes/${name}` : `refs/heads/${name}`));
     const format = "--format=%(upstream) %(symref)";
     const [linked, remotes] = await Promise.all([
-      wordsOf(repository, ["for-each-ref", format, ...named, "refs/remotes/origin/HEAD"]),
+      wordsOf(repository, ["for-each-ref", format, ...TRUNK_REFS]),
       addressesOf(repository),
     ]);
     const upstreams = linked.filter((ref) => ref.startsWith("refs/remotes/"));
+    const named = TRUNK_REFS.filter((ref) => !ref.endsWith(ORIGINS_DEFAULT));
     const tips = new BaseTips(repository, origins, [...new Set([...named, ...upstreams])], remotes);
     await tips.trustMoves();
     return tips;
