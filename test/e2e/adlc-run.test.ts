@@ -115,6 +115,8 @@ test("a branch's own ticket passes the backstop, and one command accepts it agai
   expect(await pi.command("/ticket")).toContain("No ticket is active");
 
   sandbox.git("branch", "-f", "main", "work");
+  sandbox.write("src/later.js", "");
+  expect(operator(sandbox, ["status", "T-1"]).text).toContain("Next: pi-adlc lesson-foundry");
   expect(await pi.command("/adlc-run T-1")).toContain("completed on the trunk");
   expect(await pi.command("/ticket")).toContain("No ticket is active");
 });
@@ -176,6 +178,10 @@ test("a run stops at the operator's act while they are away, and another Pi resu
   const [, declined] = await outerResults(successor, [edit("Math.min(n, high)", "n + high"), gate("next")]);
   expect(declined.text).toContain("declined to accept");
   expect(["p5", "p6"].map((phase) => operator(sandbox, ["run", phase]).status)).toEqual([0, 2]);
+
+  // As if Pi had been killed between accepting the work and completing its ticket.
+  operator(sandbox, ["accept", "--ticket", "T-1", "--packet", sandbox.write(".adlc/packet.json", "{}")]);
+  expect((await successor.run(gate("next"))).text).toContain("still open. The operator completes it");
 });
 
 test.each([

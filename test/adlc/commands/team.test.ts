@@ -89,6 +89,8 @@ test("a ticket's edit and a rail's waiver need a record and the code owner", asy
   commit(ONE);
   expect(await problems(ONE)).toBe("");
   expect(await problems(ONE, "nobody")).toMatch(/"T1" was changed.*is frozen/s);
+  const { notes } = await project.json("rails-guard-ci", { cwd: ONE, env: approvalBy(project, "nobody") });
+  expect(notes).toContain("The waiver of test/add.test.js needs its code owner's approval");
   expect(await problemsAfter(ONE, () => commit(ONE, { "test/add.test.js": "" }))).toContain("is frozen");
   const retitle = () => adlc(ONE, "ticket update T1 --input - --force --write", { ...wider, title: "Unrecorded" });
   expect(await problemsAfter(ONE, retitle)).toContain("was changed");

@@ -22,7 +22,7 @@ import { entriesOf, evidenceProblems } from "../../rails/ci/evidence.ts";
 import { type Freeze, freezeProblems, freezesOf } from "../../rails/ci/freezes.ts";
 import { LABEL } from "../../rails/ci/owners.ts";
 import { isApprovedEdit, isMigration, ticketProblems } from "../../rails/ci/tickets.ts";
-import { waivedRails } from "../../rails/ci/waivers.ts";
+import { railsWithWaivers } from "../../rails/ci/waivers.ts";
 import { declaredMarkers } from "../../rails/markers.ts";
 import { describeViolation, violationsIn } from "../../rails/violations.ts";
 import { globMatcher } from "../../tickets/glob.ts";
@@ -59,7 +59,9 @@ export const run: Run<typeof definition> = async (flags, context) => {
   const changes = await changesOf(checkout, base.id, forks);
   const approvals = new Approvals(base, context.env);
   const branch: Branch = { checkout, fork, head, changes, entries: entriesOf(head), approvals };
-  const [freezes, waived] = await Promise.all([freezesOf(branch), waivedRails(branch)]);
+  const [freezes, waivers] = await Promise.all([freezesOf(branch), railsWithWaivers(branch)]);
+  const waived = new Map([...waivers].filter(([path]) => approvals.coverFile(path)));
+  const awaitingApproval = [...waivers.keys()].filter((path) => !waived.has(path));
   const open = ticketsOf(base).filter((ticket) => !isCompleted(ticket));
   const isGuarded = base.files.has(CONFIG) || open.some(({ rails }) => rails?.length);
   const marker = isMigration(fork, head) ? [] : [`${base.stores.active.sharded}/${STORE_MARKER}`];
@@ -86,7 +88,7 @@ export const run: Run<typeof definition> = async (flags, context) => {
     ),
     ...added.map((path) => `${path} is a new rail, frozen once this is merged`),
     ...[...waived].map(([path, reason]) => `The change to ${path} is waived: ${reason}`),
-    ...(passed ? expiryNotes(branch) : []),
+    ...(passed ? expiryNotes(branch) : awaitingApproval.map(describeUnapprovedWaiver)),
   ].map((note) => visibleLine(note));
   const json = { tool: "rails-guard-ci", base: base.id, passed, problems, violations, addedRails: added, notes };
   return { status: passed ? 0 : 2, json, text: [...notes, ...(passed ? [success] : problems)].join("\n") };
@@ -97,6 +99,8 @@ function checkConfig(before: Commit, after: Commit): void {
   const problems = config ? weakenings(config, settingsOf(after, CONFIG) ?? {}) : [];
   if (problems.length > 0) throw new AdlcError("INVALID_CONFIG", `${CONFIG}: ${problems.join("; ")}`);
 }
+
+const describeUnapprovedWaiver = (path: string): string => `The waiver of ${path} needs its code owner's approval`;
 
 function expiryNotes(branch: Branch): string[] {
   return ticketsCompletedBy(branch)

@@ -8,6 +8,7 @@ import { nextStep, type Step } from "../../evidence/phases/next-step.ts";
 import { readEvidence } from "../../evidence/read.ts";
 import { worktreeRevision } from "../../evidence/revision.ts";
 import { verifyEvidence } from "../../evidence/verify.ts";
+import { isMerged } from "../../tickets/merged.ts";
 import { isCompleted } from "../../tickets/ticket.ts";
 import { evidenceDirectory } from "../shared/evidence.ts";
 import { DIR, STORE, TICKET } from "../shared/flags.ts";
@@ -30,7 +31,9 @@ export const run: Run<typeof definition> = async (flags, context) => {
     ...PHASE_NAMES.map(async (phase) => ({ phase, ...(await assessPhase(phase, { context, entries, ticket })) })),
   ]);
   const chain = verifyEvidence(dir, { allowLegacyUnsigned: true });
-  const pending = assessed.find(({ state }) => state !== "passed");
+  // The trunk moves on after a merge, which makes the evidence stale and leaves nothing to build or review again.
+  const isShipped = revision !== null && (await isMerged(context, ticket));
+  const pending = assessed.find(({ phase, state }) => state !== "passed" && (!isShipped || phase === "p7"));
   const finish = isCompleted(ticket) ? null : `pi-adlc ticket complete ${shellQuote(ticket.id)} --write`;
   const work = pending ? nextStep(pending, ticket.id) : { next: finish };
   const step = chain.valid ? work : { next: "pi-adlc gate-manifest verify" };

@@ -4,13 +4,11 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { noticesOf } from "../../../host/session.ts";
 import { readEvidence } from "../../evidence/read.ts";
 import { checkoutAt } from "../../git.ts";
-import { ticketsOf } from "../../rails/ci/commit.ts";
-import { readBaseCommit } from "../../rails/freeze.ts";
-import { reviewBase } from "../../review/patches.ts";
 import { adlcDirectory } from "../../root.ts";
+import { isMerged } from "../../tickets/merged.ts";
 import { findTicket, openStore, sameId } from "../../tickets/store.ts";
 import { HOW_TO_NAME_TESTS, testCommandOf } from "../../tickets/test-command.ts";
-import { isCompleted, quoteId, type Ticket } from "../../tickets/ticket.ts";
+import { quoteId } from "../../tickets/ticket.ts";
 import { switchTicket } from "../commands.ts";
 import type { TicketSession } from "../ticket-session.ts";
 import { askForSpecification, specificationOf } from "./specification.ts";
@@ -21,7 +19,9 @@ export async function startRun(id: string, ctx: ExtensionContext, session: Ticke
   const isActive = before.state === "active" && (id === "" || sameId(id, before.ticket.id));
   const named = id === "" ? undefined : findTicket(openStore(before.root).tickets, id);
   const wanted = isActive ? before.ticket : named;
-  if (wanted) await refuseMerged(wanted, before.root);
+  if (wanted && (await isMerged(checkoutAt(before.root), wanted))) {
+    throw new Error(`${quoteId(wanted.id)} is completed on the trunk. Further work needs a ticket of its own.`);
+  }
   if (!isActive) await switchTicket(id, ctx, session);
   const activation = await session.refresh(ctx);
   if (activation.state !== "active") throw new Error("Name the ticket: /adlc-run <id>");
@@ -29,15 +29,4 @@ export async function startRun(id: string, ctx: ExtensionContext, session: Ticke
   if (!testCommandOf(ticket, root)) throw new Error(`${quoteId(ticket.id)} has no test command. ${HOW_TO_NAME_TESTS}.`);
   const spec = specificationOf(ticket, readEvidence(adlcDirectory(root)).entries);
   if (!existsSync(resolve(root, spec))) noticesOf(ctx).tellModel(askForSpecification(resolve(root, spec)));
-}
-
-/** A ticket that only this branch has completed can be run again, since its work may have changed after acceptance. */
-async function refuseMerged(ticket: Ticket, root: string): Promise<void> {
-  if (!isCompleted(ticket)) return;
-  const checkout = checkoutAt(root);
-  const fork = await readBaseCommit(checkout, await reviewBase(checkout, undefined));
-  const merged = fork && findTicket(ticketsOf(fork), ticket.id);
-  if (merged && isCompleted(merged)) {
-    throw new Error(`${quoteId(ticket.id)} is completed on the trunk. Further work needs a ticket of its own.`);
-  }
 }

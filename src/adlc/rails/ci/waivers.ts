@@ -4,9 +4,9 @@ import { isRecorded } from "./approvals.ts";
 import type { Branch } from "./branch.ts";
 import { pathsIn } from "./changes.ts";
 
-/** The rails that are just as a waiver has them, each with the reason, if a code owner of the file has approved. */
-export async function waivedRails(branch: Branch): Promise<Map<string, string>> {
-  const { checkout, head, entries, approvals, changes } = branch;
+/** The rails that are just as a waiver has them, each with the reason. It counts once a code owner has approved. */
+export async function railsWithWaivers(branch: Branch): Promise<Map<string, string>> {
+  const { checkout, head, entries, changes } = branch;
   const waivers = entries.filter((entry) => entry.type === WAIVER && isRecorded(entry));
   if (waivers.length === 0) return new Map();
   const [tree, changed] = [await treeOf(checkout, head.id), new Set(pathsIn(changes))];
@@ -14,7 +14,6 @@ export async function waivedRails(branch: Branch): Promise<Map<string, string>> 
     waivers.flatMap((waiver) =>
       [...versionsIn(waiver)]
         .filter(([path, version]) => changed.has(path) && version === versionOf(tree.get(path)))
-        .filter(([path]) => approvals.coverFile(path))
         .map(([path]) => [path, String(waiver.reason)] as const),
     ),
   );

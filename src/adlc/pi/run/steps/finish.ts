@@ -1,6 +1,7 @@
 // P5 and P6.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { shellQuote } from "../../../../common/text.ts";
 import { prettyJson } from "../../../canonical.ts";
 import { writeDocument } from "../../../documents.ts";
 import { describeReview } from "../../../review/report.ts";
@@ -20,7 +21,12 @@ export async function review(run: TicketRun): Promise<Stop> {
 }
 
 export async function accept(run: TicketRun): Promise<Stop> {
-  const stop = (await run.passes("p6")) ? GO_ON : await askToAccept(run);
+  const wasAccepted = await run.passes("p6");
+  if (wasAccepted && !isCompleted(run.ticket)) {
+    const command = `pi-adlc ticket complete ${shellQuote(run.ticket.id)} --write --authorize`;
+    run.log.push(`The ticket is still open. The operator completes it with: ${command}`);
+  }
+  const stop = wasAccepted ? GO_ON : await askToAccept(run);
   // Completing a ticket deactivates it, and this one was completed before the run.
   if (!stop && isCompleted(run.ticket)) clearPointer(run.call.root);
   return stop;
