@@ -14,13 +14,14 @@ const COMMANDS = [
   "/ticket",
   "/adlc-ticket T1",
   "/automode logs",
+  "/automode report",
   "/undo",
   "/society-context refresh",
 ];
 
 for (const scale of [1, 10]) {
   const others = Array.from({ length: 100 * scale - 1 }, (_, n) => ({ id: `O${n}`, title: `Other ${n}` }));
-  using sandbox = createRepository(2000 * scale, projectFiles({}, others));
+  using sandbox = createRepository(2000 * scale, projectFiles({ testCommand: "true" }, others));
   await appendEvidence(
     sandbox.path(".adlc"),
     Array.from({ length: 1000 * scale }, () => ({ gate: "note" })),
@@ -38,10 +39,12 @@ for (const scale of [1, 10]) {
     await pi.command(command);
     if (pi.notices.length + pi.dialogs.length === seen) throw new Error(`${command} gave no answer`);
   };
-  const timings = await race(Object.fromEntries(COMMANDS.map((command) => [command, ask(command)])), {
-    rounds: 15,
-    warmUp: 1,
-  });
+  const contenders = {
+    ...Object.fromEntries(COMMANDS.map((command) => [command, ask(command)])),
+    "/automode away, and back": () => ask("/automode away")().then(ask("/automode back")),
+    "/adlc-run, with one turn of the model": () => pi.turn([], "/adlc-run T1"),
+  };
+  const timings = await race(contenders, { rounds: 15, warmUp: 1 });
   const size = `${2000 * scale} files, ${100 * scale} tickets, ${1000 * scale} entries of evidence, ${20 * scale} calls, ${3 * scale} jobs`;
   printTimings(size, timings);
 
