@@ -2,7 +2,7 @@
 // registries on loopback, all in a network namespace that has no route out.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { createReadStream, existsSync, readFileSync } from "node:fs";
+import { createReadStream, existsSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { type AddressInfo, connect } from "node:net";
 import { userInfo } from "node:os";
@@ -35,6 +35,7 @@ interface DayOptions {
 /** Use with `await using`. */
 export async function openDay({ files, env, before = "" }: DayOptions) {
   let root: string;
+  const requireAccount = watchAccounts();
   const gate = await openNetworkGate({
     program: LAUNCHER,
     files,
@@ -62,6 +63,7 @@ export async function openDay({ files, env, before = "" }: DayOptions) {
   let stepCount = 0;
   async function troubleIn(step: Action) {
     const [action, output] = Array.isArray(step) ? step : [step];
+    requireAccount();
     gate.answer();
     // The user's other programs add to the home all day, and each time the fence is rebuilt around its jobs.
     gate.sandbox.write(`../.editor-state-${++stepCount}`, "");
@@ -93,6 +95,19 @@ export async function openDay({ files, env, before = "" }: DayOptions) {
 /** PostgreSQL refuses root, and Java and ssh take the home from the account. */
 function addAccount({ root, home, write }: Sandbox) {
   write(join(root, "passwd"), `dev:x:1000:1000::${home}:/bin/bash\n`);
+}
+
+/**
+ * A file that is replaced loses its mounts in every namespace. Without the account ssh finds no settings, and waits for
+ * ever at the echo on port 22.
+ */
+function watchAccounts() {
+  const changedAt = () => statSync("/etc/passwd").ctimeMs;
+  const atStart = changedAt();
+  return () => {
+    if (changedAt() !== atStart)
+      throw new Error("The machine's /etc/passwd was replaced, and with it the day's account");
+  };
 }
 
 /** With process ids of its own, so that a `pkill` that gets past the fence still finds nothing but the test's. */
