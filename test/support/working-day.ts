@@ -94,7 +94,8 @@ export async function openDay({ files, env, before = "" }: DayOptions) {
 
 /** PostgreSQL refuses root, and Java and ssh take the home from the account. */
 function addAccount({ root, home, write }: Sandbox) {
-  write(join(root, "passwd"), `dev:x:1000:1000::${home}:/bin/bash\n`);
+  // Java keeps a folder in /tmp by this name, which two users of one machine could not share.
+  write(join(root, "passwd"), `dev${process.getuid()}:x:1000:1000::${home}:/bin/bash\n`);
 }
 
 /**
