@@ -6,6 +6,9 @@ import { paced, type Steps } from "./steps.ts";
 const REST_FACTOR = 4;
 /** Each turn of the event loop waits for a slice, and one call takes many turns. So the sweep gets the idle time. */
 const SLICE_MS = 0.05;
+/** Calls that follow one another this closely share one sweep. A model's answer takes far longer. */
+const LULL_MS = 100;
+const LONGEST_DELAY_MS = 2000;
 
 /** Runs a sweep in the background whenever one is asked for, one at a time. Its rests do not keep the process alive. */
 export class Sweeper {
@@ -13,6 +16,7 @@ export class Sweeper {
   readonly #signal: AbortSignal;
   #isWanted = false;
   #isRunning = false;
+  #lastBusyAt = 0;
   /** What went wrong in the background, for `throwFailure`. */
   #failure: unknown;
 
@@ -21,8 +25,14 @@ export class Sweeper {
     this.#signal = signal;
   }
 
+  /** Puts off a sweep that has not begun. */
+  noteBusy(): void {
+    this.#lastBusyAt = performance.now();
+  }
+
   request(): void {
     this.#isWanted = true;
+    this.noteBusy();
     if (this.#isRunning) return;
     this.#isRunning = true;
     this.#run()
@@ -43,12 +53,19 @@ export class Sweeper {
   }
 
   async #run(): Promise<void> {
-    await this.#pause(1);
     while (this.#isWanted) {
+      await this.#waitForLull();
       this.#isWanted = false;
       const steps = this.#sweep();
       if (steps) await this.#sweepAndRest(steps);
     }
+  }
+
+  async #waitForLull(): Promise<void> {
+    const latest = performance.now() + LONGEST_DELAY_MS;
+    const leftMs = (): number => Math.min(this.#lastBusyAt + LULL_MS, latest) - performance.now();
+    do await this.#pause(Math.max(1, leftMs()));
+    while (leftMs() > 0);
   }
 
   async #sweepAndRest(steps: Steps): Promise<void> {

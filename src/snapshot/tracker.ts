@@ -209,6 +209,7 @@ export class Tracker {
     return this.#mutex.inTurn(async () => {
       this.#ended.signal.throwIfAborted();
       this.#sweeper.throwFailure();
+      this.#sweeper.noteBusy();
       if (this.#failure && Date.now() - this.#failure.at < RETRY_MS) throw this.#failure.error;
       const isOutdated = (run: Run): boolean => run.savesIgnored !== this.savesIgnored || run.needsNewArchive;
       if (isStart && this.#run && isOutdated(this.#run)) this.#endRun();
