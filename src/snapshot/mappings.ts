@@ -11,6 +11,8 @@ const NO_ADDRESS_SPACE = "0";
 const SHARED_FILE = /^\S+ .(.).s \S+ \S+ \S+ +(\/.*)$/gm;
 /** The number that the newest process got. Not every kernel tells it. */
 const LAST_PID = "/proc/sys/kernel/ns_last_pid";
+/** To ask for more numbers than this, one by one, is slower than to list /proc. */
+const MOST_PIDS_ASKED = 64;
 /** Most processes of a quiet machine are the kernel's threads, which this one starts. In a container it is any process. */
 const CHILDREN_OF_KTHREADD = "/proc/2/task/2/children";
 
@@ -29,8 +31,8 @@ export class Mappings {
   readonly #root: string;
   readonly #processes = new Map<string, Process>();
   readonly #tellsLastPid = existsSync(LAST_PID);
-  /** As of the last listing of /proc. */
-  #listed: { lastPid: string | undefined; pids: Set<string> } | undefined;
+  /** The last listing of /proc, and the number up to which it lacks no process. */
+  #listed: { lastPid: number; pids: Set<string> } | undefined;
   #paths = new Set<string>();
 
   constructor(root: string) {
@@ -56,10 +58,13 @@ export class Mappings {
     this.#paths = new Set(this.#processes.values().flatMap(({ paths }) => paths));
   }
 
-  /** Listing /proc is slow, and one call asks several times. */
+  /** Listing /proc is slow, and most commands leave no process behind. */
   #pids({ mayReuse }: { mayReuse: boolean }): Set<string> {
-    const lastPid = this.#tellsLastPid ? readShort(LAST_PID) : undefined;
-    if (mayReuse && lastPid && lastPid === this.#listed?.lastPid) return this.#listed.pids;
+    const lastPid = this.#tellsLastPid ? Number.parseInt(readShort(LAST_PID) ?? "", 10) : Number.NaN;
+    if (mayReuse && this.#listed && haveAllEnded(this.#listed.lastPid, lastPid)) {
+      this.#listed.lastPid = lastPid;
+      return this.#listed.pids;
+    }
     const pids = new Set(ignoring(GONE_OR_CLOSED, () => readdirSync("/proc"))?.filter(isOtherProcess));
     for (const pid of this.#processes.keys()) if (!pids.has(pid)) this.#processes.delete(pid);
     this.#listed = { lastPid, pids };
@@ -68,6 +73,8 @@ export class Mappings {
 
   #lookAt(pid: string, known: Process | undefined, { isFirst, isSweep }: { isFirst: boolean; isSweep: boolean }): void {
     const size = addressSpaceOf(pid);
+    // The next listing brings it back, if it is only closed to us.
+    if (size === undefined) this.#listed?.pids.delete(pid);
     const hasMemory = size !== undefined && size !== NO_ADDRESS_SPACE;
     // Before the mappings, so that what happens in between shows next time.
     const activity = isSweep && hasMemory ? activityOf(pid) : undefined;
@@ -77,7 +84,7 @@ export class Mappings {
     const shared = hasMemory ? this.#sharedBy(pid) : [];
     const paths = shared.filter(({ isWritable }) => isWritable).map(({ path }) => path);
     const isNear =
-      paths.length > 0 || (known?.isNear ?? (isFirst ? this.#worksInTree(pid) : size !== NO_ADDRESS_SPACE));
+      paths.length > 0 || (known?.isNear ?? (size !== NO_ADDRESS_SPACE && (!isFirst || this.#worksInTree(pid))));
     // A mapping can be made writable without a trace.
     this.#processes.set(pid, { isNear, size, idleAs: shared.length === 0 ? activity : undefined, paths });
   }
@@ -95,6 +102,14 @@ export class Mappings {
   #worksInTree(pid: string): boolean {
     return isWithin(this.#root, ignoring(GONE_OR_CLOSED, () => readlinkSync(`/proc/${pid}/cwd`)) ?? "");
   }
+}
+
+/** Whether no process or thread lives that got its number after `before`, up to `now`. Either may be NaN, for unknown. */
+function haveAllEnded(before: number, now: number): boolean {
+  const areFew = now >= before && now - before <= MOST_PIDS_ASKED;
+  if (!areFew) return false;
+  for (let pid = now; pid > before; pid--) if (existsSync(`/proc/${pid}`)) return false;
+  return true;
 }
 
 const isOtherProcess = (name: string): boolean => Number(name) > 0 && Number(name) !== process.pid;

@@ -1,9 +1,10 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { Mappings } from "../../src/snapshot/mappings.ts";
 import { finish } from "../../src/snapshot/steps.ts";
 import { createSandbox } from "../support/sandbox.ts";
+import { until } from "../support/until.ts";
 
 const OBEYS = `
 import ctypes, mmap, sys
@@ -39,6 +40,20 @@ test("a process that starts between two looks is seen, and so is its next mappin
   expect(looked(mappings, { atAll: false })).toEqual(["one"]);
   await run(`mapped("${box.path("two")}")`);
   expect(looked(mappings, { atAll: false }).sort()).toEqual(["one", "two"]);
+});
+
+test("processes that have ended hide none that lives, and one that ends takes its mappings along", async () => {
+  using box = createSandbox({ git: false, files: { one: "0000" } });
+  const mappings = new Mappings(box.workspace);
+  looked(mappings, { atAll: false });
+  spawnSync("true");
+  expect(looked(mappings, { atAll: false })).toEqual([]);
+  const run = startPython(box.home);
+  await run(`mapped("${box.path("one")}")`);
+  spawnSync("true");
+  expect(looked(mappings, { atAll: false })).toEqual(["one"]);
+  await run("print(flush=True); sys.exit()");
+  await until(() => looked(mappings, { atAll: false }).length === 0);
 });
 
 test.for([
