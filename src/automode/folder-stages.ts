@@ -11,7 +11,10 @@ export const foldersStage = (session: () => GateSession | undefined): Stage => (
   },
   check: (call) =>
     session()?.refuseOr(async (_steps, inForce) => void (await session()?.folders?.openFor(call, inForce))),
-  approve: (call) => session()?.refuseOr((_steps, inForce) => session()?.folders?.offerTo(call, inForce)),
+  approve(call) {
+    if (call.decision?.verdict !== "ask") return undefined;
+    return session()?.refuseOr((_steps, inForce) => session()?.folders?.offerTo(call, inForce));
+  },
 });
 
 /** The stage in which the guards of those folders take their turns. */

@@ -91,7 +91,7 @@ export class Gate {
     this.#onChange(now);
     if (now.state === "halted") this.notices.tellUser(haltedMessage(now.error), "error");
     else for (const warning of now.warnings) this.warnOnce(warning);
-    this.showStatus();
+    this.showStatus(now);
     return now;
   }
 
@@ -110,8 +110,7 @@ export class Gate {
     return networkState(now, this.hasFence(), this.memory.withoutLimit === "session");
   }
 
-  showStatus(): void {
-    const now = this.refresh();
+  showStatus(now = this.refresh()): void {
     showStatus(this.ctx, now.state, now.state === "on" ? this.#lack(now) : undefined, this.memory.counts);
   }
 
@@ -121,8 +120,7 @@ export class Gate {
   }
 
   /** Adds to the decision log. It never rejects. */
-  async log(entry: NewEntry): Promise<void> {
-    const now = this.store.current();
+  async log(entry: NewEntry, now = this.store.current()): Promise<void> {
     if (now.state !== "on") return;
     // Loaded with the first call, to keep Pi's start short.
     const { DecisionLog } = await import("./log.ts");

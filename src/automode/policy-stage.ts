@@ -9,7 +9,7 @@ export const policyStage = (session: () => GateSession | undefined, whyNoSession
   approve: (call) => session()?.refuseOr((steps, inForce) => steps.approve(call, inForce)),
   checkAgain: (call, now) => session()?.refuseOr((steps, inForce) => steps.checkAgain(call, now, inForce)),
   async record(call, refusal) {
-    await session()?.refuseOr(async (steps) => void (await steps.record(call, refusal)));
+    await session()?.refuseOr(async (steps, inForce) => void (await steps.record(call, refusal, inForce)));
   },
   async plan(call, env) {
     const refusal = await session()?.refuseOr((steps, inForce) => void steps.plan(call, env, inForce));

@@ -84,12 +84,12 @@ export class PolicySteps {
     return again.verdict === "allow" || isAsApproved ? undefined : CHANGED;
   }
 
-  async record(call: ToolCall, refusal: Refusal): Promise<void> {
+  async record(call: ToolCall, refusal: Refusal, inForce: SettingsInForce): Promise<void> {
     const { decision, approval } = call;
     if (!decision || !approval) return;
     const outcome = refusal === undefined ? "allowed" : "blocked";
     this.#gate.memory.counts[approval.asked ? "asked" : outcome]++;
-    this.#gate.showStatus();
+    this.#gate.showStatus(inForce);
 
     const consent = consentOf(call);
     const isApprovedByPerson = outcome === "allowed" && consent?.by === "person";
@@ -106,7 +106,7 @@ export class PolicySteps {
       ...(decision.rules.length > 0 && { rules: decision.rules }),
       review: approval.review,
     };
-    await this.#gate.log(entry);
+    await this.#gate.log(entry, inForce);
   }
 
   plan(call: ToolCall, env: NodeJS.ProcessEnv, inForce: SettingsInForce): void {

@@ -32,7 +32,8 @@ export function repositoryAt(root: string): Repository | undefined {
   const named = gitDirNamedAt(root);
   if (!named) return undefined;
   const gitDir = resolveExisting(named);
-  const commonDir = resolveExisting(resolve(gitDir, readLine(join(gitDir, "commondir")) ?? "."));
+  const shared = readLine(join(gitDir, "commondir"));
+  const commonDir = shared === undefined ? gitDir : resolveExisting(resolve(gitDir, shared));
   const complete = hasHead(gitDir) && ["objects", "refs"].every((name) => existsSync(join(commonDir, name)));
   return complete ? { root, gitDir, commonDir } : undefined;
 }

@@ -67,7 +67,7 @@ export class Masking {
 
   /** Pi takes no answer to this event, but then hands the same object to the screen and to JSON and RPC clients. */
   ofUpdate(update: { content?: unknown; details?: unknown } | undefined): void {
-    if (!isObject(update)) return;
+    if (!isObject(update) || isBlank(update)) return;
     try {
       const masked = this.#activeStage()?.maskAtOnce?.(update) ?? update;
       if (masked !== update) Object.assign(update, masked);
@@ -140,6 +140,10 @@ export class Masking {
 }
 
 const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+
+/** Pi's `bash` begins with such an update. */
+const isBlank = (update: object): boolean =>
+  Object.values(update).every((part) => part === undefined || (Array.isArray(part) && part.length === 0));
 
 /** Up to the last line break, or to a key that has begun and not ended, whose lines say nothing by themselves. */
 function completeLength(text: string): number {

@@ -59,7 +59,7 @@ export class LinkedPrograms {
   async separate(): Promise<void> {
     for (const installer of this.#installers) {
       const { root, programs } = installer;
-      if (!this.#separated.has(root)) this.#separated.set(root, readIfFile(recordOf(root)) ?? digest(""));
+      if (!this.#separated.has(root)) this.#separated.set(root, readIfFile(recordOf(root)) ?? NO_PROGRAMS);
       if (this.#separated.get(root) === stampOf(installer)) continue;
       for (const folder of findBelow(root, programs)) await separateFolder(resolveExisting(join(root, folder)));
       this.#remember(root, stampOf(installer));
@@ -77,6 +77,8 @@ export class LinkedPrograms {
 
 const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
 
+const NO_PROGRAMS = digest("");
+
 const recordOf = (root: string): string => stateDirectory("separated", digest(root));
 
 function stampOf({ root, stamps }: Installer): string {
@@ -84,7 +86,8 @@ function stampOf({ root, stamps }: Installer): string {
     const stats = statOf(join(root, path));
     return `${path} ${stats?.ino} ${stats?.mtimeMs}`;
   };
-  return digest(findBelow(root, stamps).map(describe).join("\n"));
+  const paths = findBelow(root, stamps);
+  return paths.length === 0 ? NO_PROGRAMS : digest(paths.map(describe).join("\n"));
 }
 
 async function separateFolder(folder: string): Promise<void> {

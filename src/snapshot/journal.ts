@@ -1,6 +1,6 @@
 // An archive's tree is a log of [path, entry] pairs, and a point is a length of that log. Both files only grow,
 // and a point is written after all that it needs, so a kill at any moment leaves every listed point whole.
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import {
   appendFileSync,
   closeSync,
@@ -28,6 +28,7 @@ const PAIRS_PER_LINE = 500;
 const MOST_PAIRS_PER_PATH = 1.25;
 const READ_BYTES = 2 ** 20;
 const LONGEST_LABEL = 2000;
+const ID_LENGTH = 6;
 
 /** The label of a point that is saved between calls. */
 export const BACKGROUND_JOBS = "background jobs";
@@ -124,7 +125,7 @@ export class Journal {
 export function addPoint({ archive, label, ...rest }: Omit<Point, "id" | "at" | "cutShort">): Point {
   const at = performance.timeOrigin + performance.now();
   const rootId = rest.rootId ?? folderId(rest.root);
-  const record = { ...rest, rootId, label: label.slice(0, LONGEST_LABEL), id: randomBytes(3).toString("hex"), at };
+  const record = { ...rest, rootId, label: label.slice(0, LONGEST_LABEL), id: randomUUID().slice(0, ID_LENGTH), at };
   // The line begins with its break, which cuts off a record that was left unfinished.
   appendFileSync(archive.place(POINTS), `\n${JSON.stringify(record)}`, { mode: 0o600 });
   return { ...record, archive };

@@ -66,7 +66,7 @@ export function addUndo(
       if (startsSaving) undo.startSaving();
       setOwnWork(ctx, undo.attach(ownWorkRecordOf(ctx)));
       if (moment === "prompt") undo.sweepSoon();
-      tell(undo, ctx, await showingProgress(undo, ctx, undo.catchUp(hasJobs(ctx))));
+      await catchUp(undo, ctx);
     },
     async check(call) {
       const undo = mayDestroy(call) ? await open() : undefined;
@@ -128,7 +128,7 @@ async function guardFolder(
   const guard: FolderGuard = {
     async catchUp(now, moment) {
       if (moment === "prompt") undo.sweepSoon();
-      tell(undo, now, await showingProgress(undo, now, undo.catchUp(hasJobs(now))));
+      await catchUp(undo, now);
     },
     check: async (call) => void (mayDestroy(call) && (await checkGuarded(undo, call))),
     watch: (call) => (mayWrite(call) ? watch(undo, call, link) : undefined),
@@ -141,6 +141,11 @@ async function guardFolder(
     },
   };
   return [guard];
+}
+
+async function catchUp(undo: Undo, ctx: ExtensionContext): Promise<void> {
+  const losses = undo.catchUp(hasJobs(ctx));
+  tell(undo, ctx, await (undo.watchesJobs ? showingProgress(undo, ctx, losses) : losses));
 }
 
 /** Every command counts, since one that is read as harmless may have been misread. */

@@ -86,6 +86,11 @@ export class Undo {
     return this.#tracker?.root;
   }
 
+  /** Unless it does, `catchUp` has nothing to save. */
+  get watchesJobs(): boolean {
+    return this.#background !== undefined;
+  }
+
   close(): void {
     this.#tracker?.release();
   }

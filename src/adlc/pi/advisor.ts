@@ -7,7 +7,7 @@ import { rulesOf } from "../rails/enforcer.ts";
 import type { ActiveTicket } from "../rails/rules.ts";
 import { FlailWatch } from "./flail.ts";
 import { eventsIn, reassertion } from "./history.ts";
-import { endSignalIn } from "./instructions.ts";
+import type { EndSignal } from "./instructions.ts";
 import type { Reporter } from "./reporter.ts";
 
 const PROSECUTE =
@@ -45,9 +45,8 @@ export class Advisor {
   }
 
   /** Answers the first end signal of a turn. */
-  answerEndSignal(text: string, { ticket }: ActiveTicket, ctx: ExtensionContext): void {
-    const signal = this.#hasSignalled ? undefined : endSignalIn(text);
-    if (!signal) return;
+  answerEndSignal(signal: EndSignal, { ticket }: ActiveTicket, ctx: ExtensionContext): void {
+    if (this.#hasSignalled) return;
     this.#hasSignalled = true;
     const { type, ...detail } = signal;
     void this.#reporter.record(ctx, type, { ticketId: ticket.id, ...detail });

@@ -19,7 +19,7 @@ import { Display } from "./display.ts";
 import { EvidenceGuard, evidenceGuardOf } from "./evidence-guard/guard.ts";
 import { recoverEvidence } from "./evidence-guard/recover.ts";
 import { eventsIn, openBusiness } from "./history.ts";
-import { closedReason, instructionsFor } from "./instructions.ts";
+import { closedReason, endSignalIn, instructionsFor } from "./instructions.ts";
 import { OtherWorktrees } from "./other-worktrees.ts";
 import { warnOfEmptyRails } from "./rail-warnings.ts";
 import { Reporter } from "./reporter.ts";
@@ -181,9 +181,10 @@ export class TicketSession {
   }
 
   assistantSaid(content: Parameters<typeof textOf>[0], ctx: ExtensionContext): void {
+    const signal = endSignalIn(textOf(content));
     // The operator may have accepted and completed the ticket in the last call.
-    if (this.#active && this.#tracker.current().state === "active")
-      this.#advisor.answerEndSignal(textOf(content), this.#active, ctx);
+    if (signal && this.#active && this.#tracker.current().state === "active")
+      this.#advisor.answerEndSignal(signal, this.#active, ctx);
   }
 
   showFill(): void {

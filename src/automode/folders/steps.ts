@@ -54,8 +54,9 @@ export class FolderSteps {
     this.#createWritable(inForce.places);
     this.#candidates ??= new Candidates(inForce.places);
     const granted = grantedFolders(this.#gate.folders, inForce, this.#gate.memory.folders);
-    await this.#closeLapsed(granted);
-    const places = this.#places() ?? inForce.places;
+    const mayLapse = this.#guarded.size > 0;
+    if (mayLapse) await this.#closeLapsed(granted);
+    const places = (mayLapse ? this.#places() : undefined) ?? inForce.places;
     for (const folder of await this.#candidates.reachedBy(call, granted, places)) {
       await this.#openFolder(folder, granted.includes(folder), places).catch(this.#warnAbout(folder));
     }
