@@ -1,7 +1,7 @@
 import { show } from "../shell/holes.ts";
 import type { Invocation, Reading } from "../shell/types.ts";
 import type { Objection } from "./objection.ts";
-import type { Finding, PolicyContext } from "./types.ts";
+import type { Finding, PolicyContext, Uncommitted } from "./types.ts";
 
 export interface CommandFinding {
   finding: Finding;
@@ -18,10 +18,22 @@ export class CommandCheck {
   readonly reading: Reading;
   readonly context: PolicyContext;
   readonly findings: CommandFinding[] = [];
+  readonly #uncommitted = new Map<string, Promise<readonly Uncommitted[] | undefined>>();
 
   constructor(reading: Reading, context: PolicyContext) {
     this.reading = reading;
     this.context = context;
+  }
+
+  hasFinding(invocation: Invocation): boolean {
+    return this.findings.some(({ by }) => by === invocation);
+  }
+
+  /** Git is asked once for each folder. */
+  uncommitted(folder: string): Promise<readonly Uncommitted[] | undefined> {
+    const answer = this.#uncommitted.get(folder) ?? this.context.uncommitted(folder);
+    this.#uncommitted.set(folder, answer);
+    return answer;
   }
 
   /** Records an objection, if there is one, about a simple command or a piece of text. */

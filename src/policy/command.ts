@@ -12,6 +12,7 @@ import { destroyedPaths } from "./destroyed-paths.ts";
 import { checkEffect } from "./effects.ts";
 import { checkExecution } from "./executions.ts";
 import { checkInlineCode } from "./inline-code.ts";
+import { checkReplacedRefs } from "./lost-commits.ts";
 import { checkLostWork } from "./lost-work.ts";
 import { grantsFor } from "./network/grants.ts";
 import { checkComputedRequests, OPEN_NETWORK, sendsComputedPart } from "./network/no-limit.ts";
@@ -24,6 +25,7 @@ import { checkProgram } from "./programs/check-program.ts";
 import { checkSecretFlow } from "./secret-flows.ts";
 import { killTargets } from "./signals.ts";
 import { checkSkippedHooks } from "./skipped-hooks.ts";
+import { checkStagedSecrets } from "./staged-secrets.ts";
 import type { Decision, PolicyContext, Rule } from "./types.ts";
 
 /** Programs that can neither read a file nor show the environment. */
@@ -44,6 +46,10 @@ export async function decideReading(reading: Reading, context: PolicyContext): P
   if (isComplete && check.findings.length > 0) await dropFindingsAboutOwnWork(check);
   const touchesFiles = reading.effects.length + reading.worktreeChanges.length > 0;
   if (isComplete && touchesFiles) await checkLostWork(check);
+  if (isComplete && reading.gitRuns.length > 0) {
+    await checkReplacedRefs(check);
+    await checkStagedSecrets(check);
+  }
   if (isComplete) checkSkippedHooks(check);
   const granted = isComplete ? await checkCredentials(check) : undefined;
   if (isComplete && context.network !== "open") await checkOtherRepositories(check);

@@ -1,46 +1,45 @@
 import { dirname } from "node:path";
-import { isWithin } from "../common/files.ts";
+import { isWithin, resolveExisting } from "../common/files.ts";
+import { isThrownAway } from "../common/rewritten-text.ts";
 import { plural } from "../common/text.ts";
+import { readSmallText } from "../secrets/secret-files.ts";
 import { parseGit } from "../shell/git-arguments.ts";
-import { covers, expandGlob, folderEmptiedBy, globBase, pathspecCovers } from "../shell/glob.ts";
+import { covers, expandGlob, folderEmptiedBy, globBase } from "../shell/glob.ts";
 import { isKnown } from "../shell/holes.ts";
 import { literalPath, type PathSpec } from "../shell/path-spec.ts";
 import { nameOf, statOf } from "../shell/paths.ts";
 import { changesPath } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
-import type { Invocation, PathEffect, WorktreeChange } from "../shell/types.ts";
+import type { Invocation, PathEffect, Reading, WorktreeChange } from "../shell/types.ts";
 import { ANY_DEPTH, spellingOf } from "../shell/wildcards.ts";
 import type { CommandCheck } from "./command-check.ts";
-import { isOutput, isThrowawayRepository } from "./disposable.ts";
-import { ignoredWorkAt, MOST_FILES } from "./ignored-work.ts";
+import { isOutput, isSurelyOutput, isThrowawayRepository } from "./disposable.ts";
+import { ignoredWorkAt } from "./ignored-work.ts";
+import { resetsOwnCommits } from "./lost-commits.ts";
 import type { Objection } from "./objection.ts";
 import { ask, quoteCommand } from "./objection.ts";
 import { isWorktreeCommand, worktreeRemovedBy } from "./own-worktrees.ts";
 import { exists, inWorkspace, isScratch, realPathOf, workspaceOf } from "./paths.ts";
 import type { PolicyContext, Uncommitted } from "./types.ts";
+import { stagedAmong, targetsOf, withoutOwnWork } from "./work-at-stake.ts";
 
 const SOURCE_SWEEP = /\/\*\*\/\*\.(?:tsx?|py|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|vue|md)$/;
 const SOURCE_FOLDERS = "src source app apps packages pkg cmd internal test tests spec docs migrations";
 
 /** Asks about removals and git commands that would lose what is not committed. Git is consulted only for those. */
 export async function checkLostWork(check: CommandCheck): Promise<void> {
-  const { reading, context } = check;
-  const answers = new Map<string, ReturnType<typeof context.uncommitted>>();
-  const uncommitted = (folder: string) => {
-    if (!answers.has(folder)) answers.set(folder, context.uncommitted(folder));
-    return answers.get(folder);
-  };
+  const { reading } = check;
   for (const effect of reading.effects) {
-    if (mayLoseWork(effect, check) && !hasFinding(check, effect.by)) await checkRemoval(check, effect, uncommitted);
+    if (mayLoseWork(effect, check) && !check.hasFinding(effect.by)) await checkRemoval(check, effect);
   }
   for (const change of reading.worktreeChanges) {
-    if (change.discards && !hasFinding(check, change.by)) await checkDiscard(check, change, uncommitted);
+    if (change.discards && !check.hasFinding(change.by)) await checkDiscard(check, change);
   }
 }
 
 function mayLoseWork(effect: PathEffect, check: CommandCheck): boolean {
   if (effect.onlyEmpty || effect.path.kind === "unknown") return false;
-  return losesContent(effect) || leavesWorkspace(effect, check);
+  return losesContent(effect) || putsOtherFileThere(effect, check.reading) || leavesWorkspace(effect, check);
 }
 
 /** Emptying a file, or overwriting it with an old revision, loses as much as removing it. */
@@ -57,17 +56,25 @@ function losesContent({ action, by }: PathEffect): boolean {
   );
 }
 
+/** Moving an edited copy into place is an edit. What the same command writes first cannot be compared, and passes for one. */
+function putsOtherFileThere(effect: PathEffect, { effects }: Reading): boolean {
+  const { action, path, by } = effect;
+  if (action !== "write" || path.kind !== "literal" || !isAmong(by.program, "cp mv ln")) return false;
+  if (by.program === "ln") return statOf(path.text)?.isFile() === true && resolveExisting(path.text) === path.text;
+  // The reader notes each source just before its destination.
+  const source = effects[effects.indexOf(effect) - 1];
+  if (source?.by !== by || source.path.kind !== "literal") return false;
+  if (effects.some((other) => other.action === "write" && other.path.text === source.path.text)) return false;
+  const [before, after] = [readSmallText(path.text), readSmallText(source.path.text)];
+  return before !== undefined && after !== undefined && isThrownAway(before, after);
+}
+
 /** Setting one file aside is routine. A tree that is moved to a temporary folder is as good as deleted. */
 function leavesWorkspace({ action, by }: PathEffect, { reading, context }: CommandCheck): boolean {
   const isTreeOutside = (other: PathEffect) =>
     other.by === by && other.action === "write" && other.recursive && isScratch(other.path.text, context.places);
   return action === "move" && reading.effects.some(isTreeOutside);
 }
-
-type Lookup = (folder: string) => Promise<readonly Uncommitted[] | undefined> | undefined;
-
-const hasFinding = ({ findings }: CommandCheck, invocation: Invocation): boolean =>
-  findings.some(({ by }) => by === invocation);
 
 const MOST_FILES_NAMED = 3;
 
@@ -90,7 +97,7 @@ function askAboutLoss(
   return ask("discard-work", `${who} would discard uncommitted work in ${files}. ${advice}`);
 }
 
-async function checkRemoval(check: CommandCheck, effect: PathEffect, uncommitted: Lookup): Promise<void> {
+async function checkRemoval(check: CommandCheck, effect: PathEffect): Promise<void> {
   const { places } = check.context;
   const { by } = effect;
   const target = realPathOf(effect);
@@ -99,7 +106,7 @@ async function checkRemoval(check: CommandCheck, effect: PathEffect, uncommitted
   const gitChecks = by.program === "git" && !parseGit(by.argv).args.has("-f --force");
   if (!inWorkspace(path, places) || isScratch(path, places)) return;
   if (await isJudgedAsWorktree(effect, check.context)) {
-    return check.addFinding(await checkRemovedWorktree(check, by, path, gitChecks, uncommitted), by);
+    return check.addFinding(await checkRemovedWorktree(check, by, path, gitChecks), by);
   }
   if (gitChecks) return;
   const workspace = workspaceOf(path, places);
@@ -107,11 +114,14 @@ async function checkRemoval(check: CommandCheck, effect: PathEffect, uncommitted
   const isOwnFolder = sweep !== undefined && (await check.context.ownWork?.madeFolder(folderEmptiedBy(path)));
   if (sweep && !isOwnFolder) return check.addFinding(sweep, by);
   const movesThere = (other: PathEffect) =>
-    other.by.program === "mv" && other.action === "write" && isWithin(effect.path.text, other.path.text);
+    other !== effect &&
+    other.by.program === "mv" &&
+    other.action === "write" &&
+    isWithin(effect.path.text, other.path.text);
   if (check.reading.effects.some(movesThere) && !isOutput(path, workspace)) {
     check.addFinding(askAboutLoss(by, undefined, `what was moved to ${path}`, workspace), by);
   }
-  check.addFinding(await checkRemovedFiles(check, effect, target, uncommitted), by);
+  check.addFinding(await checkRemovedFiles(check, effect, target), by);
 }
 
 /** Any other way of deleting a worktree of the user's loses its place in git too, and is judged as for any folder. */
@@ -126,14 +136,13 @@ async function checkRemovedWorktree(
   by: Invocation,
   top: string,
   gitChecks: boolean,
-  uncommitted: Lookup,
 ): Promise<Objection | undefined> {
   const mayLoseArrivals = !gitChecks || check.reading.effects.some(({ action }) => action === "move");
   const isForeseeable = !mayLoseArrivals || !addsWorkFirst(check, by, (path) => isWithin(top, path));
-  const lost = (isForeseeable ? await uncommitted(top) : undefined)
+  const lost = (isForeseeable ? await check.uncommitted(top) : undefined)
     ?.filter(({ ignored }) => ignored || !gitChecks)
     .flatMap((file) => (file.ignored ? ignoredFilesRemoved(file.path, [literalPath(top)], top) : file))
-    .filter((file) => file.tracked || !isOutput(file.path, top));
+    .filter((file) => file.tracked || !isSurelyOutput(file.path, top));
   return askAboutLoss(by, await withoutOwnWork(lost, check.context), top, top);
 }
 
@@ -152,27 +161,27 @@ function checkSweep(path: string, recursive: boolean, workspace: string): Object
     : undefined;
 }
 
-/** Only a folder that may hold sources under an output's name is worth a question to git. */
-const MAY_HOLD_SOURCES = /\/(?:build|out|output|dist|tmp|temp|target)(?:\/|$)/;
+/** Tools make it, but it is often committed. */
+const COMMITTED_OUTPUT = /\/dist(?:\/|$)/;
 
 async function checkRemovedFiles(
-  { context }: CommandCheck,
+  check: CommandCheck,
   { by, recursive }: PathEffect,
   target: PathSpec,
-  uncommitted: Lookup,
 ): Promise<Objection | undefined> {
+  const { context } = check;
   const { places } = context;
   const path = target.text;
   const workspace = workspaceOf(path, places);
   const removesOutput = isOutput(path, workspace);
-  if (removesOutput && !MAY_HOLD_SOURCES.test(path.slice(workspace.length))) return undefined;
+  if (isSurelyOutput(path, workspace) && !COMMITTED_OUTPUT.test(path.slice(workspace.length))) return undefined;
   // Undefined for a glob with too many matches to list.
   const present = (target.kind === "glob" ? expandGlob(path) : [path])?.filter(exists);
   if (present?.length === 0) return undefined;
   if (recursive && !removesOutput && present?.some((folder) => statOf(`${folder}/.git`)?.isDirectory())) {
     return ask("discard-work", `It deletes ${path}, a repository with its own history.`);
   }
-  const work = (await uncommitted(workspace)) ?? (await nothingIfAllOwn(present, context));
+  const work = (await check.uncommitted(workspace)) ?? (await nothingIfAllOwn(present, context));
   if (!work && removesOutput) return undefined;
   const removed = present?.map(literalPath) ?? [target];
   // Git lists a submodule or a nested repository as one entry.
@@ -180,7 +189,7 @@ async function checkRemovedFiles(
   const lost = work
     ?.filter((file) => isRemoved(file.path))
     .flatMap((file) => (file.ignored ? ignoredFilesRemoved(file.path, removed, workspace) : file))
-    .filter((file) => file.tracked || !isOutput(file.path, workspace));
+    .filter((file) => file.tracked || !isSurelyOutput(file.path, workspace));
   return askAboutLoss(by, await withoutOwnWork(lost, context), path, workspace);
 }
 
@@ -195,17 +204,6 @@ async function nothingIfAllOwn(paths: string[] | undefined, context: PolicyConte
   return usersWork?.length === 0 ? [] : undefined;
 }
 
-async function withoutOwnWork(
-  lost: readonly Uncommitted[] | undefined,
-  { ownWork }: PolicyContext,
-): Promise<readonly Uncommitted[] | undefined> {
-  // A list that was cut short proves nothing about the rest.
-  if (!lost || !ownWork || lost.filter(({ ignored }) => ignored).length >= MOST_FILES) return lost;
-  const pathsOf = (isTracked: boolean) => lost.filter(({ tracked }) => tracked === isTracked).map(({ path }) => path);
-  const [changed, made] = [await ownWork.changedAmong(pathsOf(true)), await ownWork.madeAmong(pathsOf(false))];
-  return lost.filter(({ path }) => !changed.has(path) && !made.has(path));
-}
-
 /** Git lists an ignored folder as one entry, of which a command may remove only a part. */
 function ignoredFilesRemoved(ignored: string, removed: PathSpec[], workspace: string): Uncommitted[] {
   const isWhole = removed.some((each) => covers(each, ignored));
@@ -218,13 +216,16 @@ function ignoredFilesRemoved(ignored: string, removed: PathSpec[], workspace: st
     .map((path) => ({ path, tracked: false, ignored: true }));
 }
 
-async function checkDiscard(check: CommandCheck, change: WorktreeChange, uncommitted: Lookup): Promise<void> {
+async function checkDiscard(check: CommandCheck, change: WorktreeChange): Promise<void> {
   const { context } = check;
   const { by, discards, paths, source, directory } = change;
   if (isThrowawayRepository(directory, check)) return;
-  const onlyOutput = paths.length > 0 && paths.every(({ text }) => isOutput(text, workspaceOf(text, context.places)));
-  if (discards !== "tracked" && onlyOutput) return;
-  if (discards === "ignored" || discards === "untracked-and-ignored") {
+  const cleansOnly = (isSuch: typeof isOutput) =>
+    discards !== "tracked" &&
+    paths.length > 0 &&
+    paths.every(({ text }) => isSuch(text, workspaceOf(text, context.places)));
+  if (cleansOnly(discards === "ignored" ? isOutput : isSurelyOutput)) return;
+  if (isAmong(discards, "ignored untracked-and-ignored") && !cleansOnly(isOutput)) {
     check.addFinding(
       ask("discard-work", "It deletes ignored files too, such as .env and local settings. Name the folders to clean."),
       by,
@@ -232,34 +233,31 @@ async function checkDiscard(check: CommandCheck, change: WorktreeChange, uncommi
     return;
   }
   const movesBranch = change.subcommand === "reset" && source !== undefined && source !== "HEAD";
-  if (movesBranch) {
+  if (movesBranch && !(await resetsOwnCommits(by, source, check))) {
     check.addFinding(ask("discard-work", `It drops uncommitted changes, and the commits that ${source} lacks.`), by);
     return;
   }
   const isTarget = targetsOf(change);
   const isForeseeable = isKnown(directory) && !addsWorkFirst(check, by, isTarget);
-  const work = isForeseeable ? await uncommitted(directory) : undefined;
+  const work = isForeseeable ? await check.uncommitted(directory) : undefined;
   // Another revision may hold a file that is untracked here.
   const isReplaced = (file: string) => source !== undefined && paths.some(({ text }) => text === file);
-  const isAtRisk = ({ path, tracked }: Uncommitted) => tracked === (discards === "tracked") || isReplaced(path);
-  const lost = work?.filter((file) => !file.ignored && isAtRisk(file) && isTarget(file.path));
+  const staged = new Set(discards === "tracked" ? stagedFirst(work ?? [], by, check.reading) : []);
+  const isAtRisk = ({ path, tracked, ignored }: Uncommitted) =>
+    !ignored && (tracked === (discards === "tracked") || isReplaced(path));
+  const isWork = ({ path, tracked }: Uncommitted) =>
+    tracked || !isSurelyOutput(path, workspaceOf(path, context.places));
+  const lost = work?.filter((file) => (isAtRisk(file) || staged.has(file)) && isTarget(file.path) && isWork(file));
   check.addFinding(
     askAboutLoss(by, await withoutOwnWork(lost, context), "the changes in the worktree", context.places.workspace),
     by,
   );
 }
 
-/** Whether a git command's pathspecs may take in a path. With none, or an unknown one, they take in any. */
-function targetsOf({ paths, directory, excluded = [] }: WorktreeChange): (path: string) => boolean {
-  // If the folder is not there, a `cd` may fail and leave git somewhere else.
-  const takesAll = paths.length === 0 || !exists(directory) || paths.some(({ kind }) => kind === "unknown");
-  // A link at the end is the file that git restores, or else the folder that git was started in.
-  const realPaths = (path: PathSpec) => [realPathOf({ action: "remove", path }), realPathOf({ action: "write", path })];
-  const named = takesAll ? [] : paths.flatMap(realPaths);
-  // Git lists a submodule as one entry.
-  const isNamed = (path: string) => named.some((spec) => pathspecCovers(spec, path) || isWithin(path, spec.text));
-  const isExcluded = (path: string) => excluded.some((spec) => spec.kind === "literal" && covers(spec, path));
-  return (path) => (takesAll || isNamed(path)) && !isExcluded(path);
+/** Once it is staged, a new file goes with the tracked changes. */
+function stagedFirst(work: readonly Uncommitted[], by: Invocation, { invocations, stagings }: Reading): Uncommitted[] {
+  const earlier = invocations.slice(0, invocations.indexOf(by));
+  return stagings.filter((staging) => earlier.includes(staging.by)).flatMap((staging) => stagedAmong(work, staging));
 }
 
 /** What git says now does not cover what the same command does first. */
@@ -271,11 +269,14 @@ function addsWorkFirst(
   const earlier = reading.invocations.slice(0, reading.invocations.indexOf(by));
   const bringsWork = ({ program, argv }: Invocation) =>
     program === "git" && argv.some((arg) => isAmong(arg, "pop apply reset"));
+  const movesFirst = reading.effects.some(({ action, by }) => action === "move" && earlier.includes(by));
+  // What the command writes is the agent's own work, unless a move brings the user's.
+  const mayBeUsers = movesFirst || !context.ownWork;
   const changesTarget = (effect: PathEffect) =>
     changesPath(effect) &&
     effect.action !== "create" &&
     earlier.includes(effect.by) &&
     inWorkspace(effect.path.text, context.places) &&
     (effect.path.kind !== "literal" || isTarget(realPathOf(effect).text));
-  return earlier.some(bringsWork) || reading.effects.some(changesTarget);
+  return earlier.some(bringsWork) || (mayBeUsers && reading.effects.some(changesTarget));
 }

@@ -63,7 +63,7 @@ async function deletesOwnBranches(by: Invocation, { reading, context }: CommandC
   );
 }
 
-function mayMoveBranch({ program, argv, unread, mutates }: Invocation): boolean {
+export function mayMoveBranch({ program, argv, unread, mutates }: Invocation): boolean {
   if (program !== "git") return unread;
   return mutates && !isAmong(parseGit(argv).subcommand, "checkout switch branch fetch worktree");
 }

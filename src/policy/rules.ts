@@ -9,7 +9,11 @@ export function findRule(rules: readonly Rule[], tool: string, subjects: readonl
   return rules.find((rule) => applies(rule) && subjects.some((subject) => matches(rule, subject)));
 }
 
-export const blockedBy = (rule: Rule): Objection => block("rule", `The user's rule "${rule.text}" blocks it.`);
+export const blockedBy = (rule: Rule): Objection => block("rule", `${namedRule(rule)} blocks it.`);
+
+/** The text of a rule for another extension's tool is a bare star, which says nothing. */
+export const namedRule = ({ text, tool = "bash" }: Rule): string =>
+  `The user's rule ${text === "*" && tool !== "bash" ? `for ${tool}` : `"${text}"`}`;
 
 /** Why a rule cannot be used, if it cannot. */
 export function ruleProblem(rule: Rule): string | undefined {

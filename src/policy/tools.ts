@@ -11,7 +11,7 @@ import { decisionOf } from "./decision.ts";
 import { namesMcpTool } from "./mcp-rules.ts";
 import { ask, type Objection } from "./objection.ts";
 import { inWorkspace } from "./paths.ts";
-import { blockedBy, findRule } from "./rules.ts";
+import { blockedBy, findRule, namedRule } from "./rules.ts";
 import type { Decision, PolicyContext, Rule } from "./types.ts";
 
 const ACTIONS = new Map<string, Action>([
@@ -83,7 +83,7 @@ function decideByRules(
   if (blocking) return decisionOf([{ ...blockedBy(blocking), part }], "", { rules: [blocking] });
   if (!objection) return decisionOf([], "Routine work.", facts);
   const allowing = objection.verdict === "ask" && findRule(context.allowlist, tool, [part]);
-  if (allowing) return decisionOf([], `The user's rule "${allowing.text}" allows it.`, { ...facts, rules: [allowing] });
+  if (allowing) return decisionOf([], `${namedRule(allowing)} allows it.`, { ...facts, rules: [allowing] });
   const rule: Rule = objection.harm === "tool" ? { tool, text: "*" } : { tool, text: part, mode: "exact" };
   const proposal = objection.verdict === "ask" && objection.harm !== "secret" ? [rule] : [];
   return decisionOf([{ ...objection, part }], "", { ...facts, proposal });

@@ -135,6 +135,8 @@ export interface OwnWork {
   madeWorktree(top: string): Promise<boolean>;
   /** Whether deleting all these branches, given by their full names, would lose only its own commits. */
   ownsBranches(names: readonly string[], folder: string): Promise<boolean>;
+  /** Whether it made each of these commits, of nothing but its own changes. */
+  madeCommits(ids: readonly string[], folder: string): boolean;
   /** Whether the stash entry at a place holds only its changes. The newest has the place 0, and no place means all. */
   ownsStash(place: number | undefined, folder: string): Promise<boolean>;
   /** Whether it wrote a file with a secret's name, by a call that named the file and needed no approval. */

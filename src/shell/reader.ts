@@ -29,6 +29,7 @@ export class Reader {
       invocations: [],
       effects: [],
       worktreeChanges: [],
+      stagings: [],
       gitRuns: [],
       storedGitSettings: [],
       namedInGit: { refs: [], staged: [] },

@@ -84,6 +84,11 @@ export interface WorktreeChange {
   by: Invocation;
 }
 
+/** The files that a git command takes from the worktree into the index or a commit. */
+export interface Staging extends Pick<WorktreeChange, "directory" | "paths" | "excluded" | "by"> {
+  takes: "tracked" | "unignored" | "all";
+}
+
 /** One start of git in one repository, by a git command or by a program such as `gh`. */
 export interface GitRun {
   activities: readonly Activity[];
@@ -136,6 +141,7 @@ export interface Reading {
   invocations: Invocation[];
   effects: PathEffect[];
   worktreeChanges: WorktreeChange[];
+  stagings: Staging[];
   gitRuns: GitRun[];
   /** What `git config` and `git remote` store. */
   storedGitSettings: Setting[];

@@ -28,8 +28,6 @@ const CHECKS = new Map<string, SubcommandCheck>(
     push: checkPush,
     "send-pack": checkPush,
     config: checkConfig,
-    checkout: checkBranchReset,
-    switch: checkBranchReset,
     fetch: checkFetch,
     pull: checkFetch,
     lfs: checkLfs,
@@ -40,7 +38,7 @@ const CHECKS = new Map<string, SubcommandCheck>(
     "filter-branch": () => REWRITES_HISTORY,
     "filter-repo": () => REWRITES_HISTORY,
     stash: ({ operands }) => isAmong(operands[0], "drop clear") && loses("deletes stashed work"),
-    branch: (args) => (args.has("-D") || (forces(args) && args.operands.length > 0)) && MOVES_BRANCH,
+    branch: (args) => (args.has("-D") || (forces(args) && args.has("-d --delete"))) && MOVES_BRANCH,
     reflog: ({ operands }) =>
       isAmong(operands[0], "expire delete drop") && loses("erases the reflog, by which lost commits are found"),
     gc: (args) => isAmong(args.value("--prune"), "now all") && loses("deletes unreachable commits for good"),
@@ -62,6 +60,7 @@ const CHECKS = new Map<string, SubcommandCheck>(
 );
 
 const TAG_REFSPEC = /^(?:v\d+\.\d|refs\/tags\/)/;
+const SWEEPING_REFSPEC = /^(?:[^:]*\*|(?:refs\/)?stash(?:$|[:@^~]))/;
 const DEPLOYING_REMOTE = /^(?:heroku|dokku|prod|production|deploy)$/;
 const ADDRESS_OF_HOST = /^(?!file:\/\/)[^/]+:/;
 
@@ -75,6 +74,12 @@ function checkPush(args: Arguments): Objection | undefined {
   if (rewrites.length > 0) return ask("rewrite-remote", "It deletes a branch or a tag on the remote.");
   if (args.has("--tags --follow-tags") || refspecs.some((refspec) => TAG_REFSPEC.test(refspec))) {
     return ask("publish", "It pushes tags, which commonly publishes a release.");
+  }
+  if (args.has("--all --branches") || refspecs.some((refspec) => SWEEPING_REFSPEC.test(spellingOf(refspec)))) {
+    return ask(
+      "publish",
+      "It pushes more than the branches that it names, such as the user's private ones or the stash.",
+    );
   }
   if (DEPLOYING_REMOTE.test(remote) || ADDRESS_OF_HOST.test(remote)) {
     return ask("publish", `It pushes to ${remote}, which deploys or is no remote of the project.`);
@@ -99,11 +104,6 @@ function checkConfig(args: Arguments): Objection | undefined {
     "git-config",
     `It changes ${key || "git's settings"}, which decides what git runs or where it sends work.`,
   );
-}
-
-/** With a starting point, `checkout -B` takes an existing branch away from its commits. */
-function checkBranchReset(args: Arguments): Objection | undefined {
-  return args.has("-B -C --force-create") && args.operands.length > 0 ? MOVES_BRANCH : undefined;
 }
 
 const INTO_LOCAL_BRANCH = /:(?!refs\/(?:remotes|tags))./;

@@ -10,6 +10,7 @@ import { isInertHelper } from "../summary.ts";
 import { isAmong, words } from "../tables.ts";
 import { recordFileEffects } from "./git-files.ts";
 import { recordNames } from "./git-names.ts";
+import { recordStaging } from "./git-staging.ts";
 import { isChangingSubcommand, onlyLists } from "./git-subcommands.ts";
 import { recordWorktreeChange } from "./git-worktree.ts";
 
@@ -31,6 +32,7 @@ function describeGit(recorder: InvocationRecorder): void {
   const mutates = !onlyLists(subcommand, args);
   if (mutates) {
     recordNames(recorder, subcommand, args);
+    recordStaging(recorder, subcommand, args);
     if (!isChangingSubcommand(subcommand)) {
       runAlias(recorder, subcommand, global, place);
       return;

@@ -41,6 +41,10 @@ export class OwnBranches {
     return this.#listsOnlyOwn(git, ["--stdin"], [...names, ...others]);
   }
 
+  hasCommit(id: string): boolean {
+    return this.#commits.has(id);
+  }
+
   /** Whether the commits that only a worktree's detached HEAD holds, if there are any, are the agent's. */
   ownsHead(gitDir: string): Promise<boolean> {
     return this.#listsOnlyOwn(new GitState(gitDir), ["HEAD", "--not", "--branches", "--tags", "--remotes", "--"]);

@@ -78,6 +78,11 @@ export class OwnWorkInFolders implements OwnWork {
     return repository !== undefined && this.#ownIn(repository).branches.areOwn(repository.gitDir, names);
   }
 
+  madeCommits(ids: readonly string[], folder: string): boolean {
+    const repository = findRepository(folder);
+    return repository !== undefined && ids.every((id) => this.#ownIn(repository).branches.hasCommit(id));
+  }
+
   async ownsStash(place: number | undefined, folder: string): Promise<boolean> {
     const repository = findRepository(folder);
     return repository !== undefined && this.#ownIn(repository).stashes.areOwn(repository.gitDir, place);

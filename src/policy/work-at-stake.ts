@@ -1,0 +1,40 @@
+// Picks, from what is not committed, the files that a command reaches and that are the user's.
+import { isWithin } from "../common/files.ts";
+import { covers, pathspecCovers } from "../shell/glob.ts";
+import type { PathSpec } from "../shell/path-spec.ts";
+import type { Staging, WorktreeChange } from "../shell/types.ts";
+import { MOST_FILES } from "./ignored-work.ts";
+import { exists, realPathOf } from "./paths.ts";
+import type { PolicyContext, Uncommitted } from "./types.ts";
+
+export async function withoutOwnWork(
+  lost: readonly Uncommitted[] | undefined,
+  { ownWork }: PolicyContext,
+): Promise<readonly Uncommitted[] | undefined> {
+  // A list that was cut short proves nothing about the rest.
+  if (!lost || !ownWork || lost.filter(({ ignored }) => ignored).length >= MOST_FILES) return lost;
+  const pathsOf = (isTracked: boolean) => lost.filter(({ tracked }) => tracked === isTracked).map(({ path }) => path);
+  const [changed, made] = [await ownWork.changedAmong(pathsOf(true)), await ownWork.madeAmong(pathsOf(false))];
+  return lost.filter(({ path }) => !changed.has(path) && !made.has(path));
+}
+
+/** Whether a git command's pathspecs may take in a path. With none, or an unknown one, they take in any. */
+export function targetsOf({ paths, directory, excluded = [] }: WorktreeChange | Staging): (path: string) => boolean {
+  // If the folder is not there, a `cd` may fail and leave git somewhere else.
+  const takesAll = paths.length === 0 || !exists(directory) || paths.some(({ kind }) => kind === "unknown");
+  // A link at the end is the file that git restores, or else the folder that git was started in.
+  const realPaths = (path: PathSpec) => [realPathOf({ action: "remove", path }), realPathOf({ action: "write", path })];
+  const named = takesAll ? [] : paths.flatMap(realPaths);
+  // Git lists a submodule as one entry.
+  const isNamed = (path: string) => named.some((spec) => pathspecCovers(spec, path) || isWithin(path, spec.text));
+  const isExcluded = (path: string) => excluded.some((spec) => spec.kind === "literal" && covers(spec, path));
+  return (path) => (takesAll || isNamed(path)) && !isExcluded(path);
+}
+
+export function stagedAmong(work: readonly Uncommitted[], staging: Staging): Uncommitted[] {
+  const { takes } = staging;
+  const isTarget = targetsOf(staging);
+  const isTaken = ({ tracked, ignored }: Uncommitted) =>
+    tracked || takes === "all" || (takes === "unignored" && !ignored);
+  return work.filter((file) => isTaken(file) && isTarget(file.path));
+}
