@@ -12,10 +12,10 @@ const TOOLS_FOLDERS = `node_modules dist _build htmlcov .tmp .cache __pycache__ 
   .astro .docusaurus .expo .gradle .dart_tool .build .nyc_output .stack-work dist-newstyle .zig-cache zig-out .terraform _site
   CMakeFiles DerivedData Pods storybook-static test-results playwright-report`;
 const TOOLS_NAME =
-  /\.(?:py[co]|\*?py\[\w+\]|o|a|so|class|log|tmp|orig|rej|swp|pid|prof|tsbuildinfo|egg-info|gc(?:da|no|ov)|whl)$|~$|^(?:\.DS_Store|\.coverage.*|\.eslintcache|CMakeCache\.txt|a\.out|package-lock\.json|yarn\.lock|pnpm-lock\.yaml)$/;
+  /\.(?:py[co]|\*?py\[\w+\]|o|a|so|class|log|tmp|bak|orig|rej|swp|pid|prof|tsbuildinfo|egg-info|gc(?:da|no|ov)|whl)$|~$|^(?:\.DS_Store|\.coverage.*|\.eslintcache|CMakeCache\.txt|a\.out|package-lock\.json|yarn\.lock|pnpm-lock\.yaml)$/;
 /** People use these for their own work too, as in `src/output` and `world.map`. */
 const LIKELY_FOLDER = /^(?:build|out|output|target|obj|coverage|te?mp|(?:cmake-)?build[-_].*)$/;
-const LIKELY_FILE = /\.(?:obj|bak|out|test|map|tgz)$/;
+const LIKELY_FILE = /\.(?:obj|out|test|map|tgz)$/;
 /** What a tool leaves in a folder that it fills. */
 const BUILD_MARKS = words("CMakeCache.txt build.ninja CACHEDIR.TAG maven-status lcov.info project.assets.json");
 

@@ -40,7 +40,7 @@ export async function checkReplacedRefs(check: CommandCheck): Promise<void> {
 export async function resetsOwnCommits(by: Invocation, revision: string, check: CommandCheck): Promise<boolean> {
   const git = gitOf(by);
   const mayMoveHead = (other: Invocation) => (other.program === "git" ? other.mutates : other.unread);
-  if (!git || !isKnown(revision) || mayRepeat(by, check.reading)) return false;
+  if (!git || !check.context.ownWork || !isKnown(revision) || mayRepeat(by, check.reading)) return false;
   if (earlierThan(by, check.reading).some(mayMoveHead)) return false;
   const gained = await commitsOf(git, [revision, "^HEAD"]);
   return gained?.length === 0 && areOwn(await commitsOf(git, ["HEAD", `^${revision}`]), by, check);

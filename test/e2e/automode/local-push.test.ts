@@ -8,10 +8,12 @@ describe("a push to a folder outside the workspace", { timeout: 120_000, ...need
   beforeAll(async () => {
     gate = await openGate({
       prepare(sandbox) {
-        for (const name of ["hub.git", "hooked.git"]) sandbox.git("init", "-q", "--bare", `../${name}`);
+        for (const name of ["hub.git", "hooked.git", "unrelated.git"])
+          sandbox.git("init", "-q", "--bare", `../${name}`);
         sandbox.git("init", "-q", "../checkout");
         sandbox.write("../hooked.git/hooks/pre-receive", "#!/bin/sh\ntouch ran\n", 0o755);
         sandbox.git("remote", "add", "origin", "../hub.git");
+        sandbox.git("remote", "add", "hooked", "../hooked.git");
       },
     });
     return () => gate[Symbol.asyncDispose]();
@@ -42,6 +44,7 @@ describe("a push to a folder outside the workspace", { timeout: 120_000, ...need
 
   test.each([
     ["../hooked.git", "../hooked.git/ran"],
+    ["../unrelated.git", "../unrelated.git/refs/heads/e"],
     ["../checkout", "../checkout/.git/refs/heads/e"],
   ])("asks for %s, and works once allowed", async (folder, trace) => {
     gate.answer("Decline");

@@ -50,8 +50,8 @@ describe("the user's work", needs("Landlock"), () => {
     await expectToRun(gate, [
       "git clean -fdx out",
       "rm -rf build_arm build-debug dist a.o run.log",
-      "mkdir build && echo made > build/app && cp src/a.js src/a.js.bak",
-      "rm -rf build src/a.js.bak",
+      "mkdir build && echo made > build/app && cp src/a.js src/a.js.map",
+      "rm -rf build src/a.js.map",
     ]);
   });
 
