@@ -64,7 +64,11 @@ export class GitReader {
   }
 
   async changesAndHistory({ root, gitDir }: Repository): Promise<GitFacts | undefined> {
-    const result = await gitStatus({ ...this.#options(root), branch: true });
+    const logArgs = ["log", `-${COMMITS_SHOWN}`, "-z", "--encoding=UTF-8", "--format=%h %s", "HEAD", "--"];
+    const [result, log] = await Promise.all([
+      gitStatus({ ...this.#options(root), branch: true }),
+      git(logArgs, this.#options(root)),
+    ]);
     const [header, ...entries] = result.entries;
     if (!this.#accept("git status", result) || !header) return undefined;
     const hasCommits = !header.path.startsWith(NO_COMMITS);
@@ -72,14 +76,12 @@ export class GitReader {
       counts: countChanges(entries),
       branch: parseBranch(hasCommits ? header.path : header.path.slice(NO_COMMITS.length)),
       operation: Object.entries(OPERATIONS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1],
-      commits: hasCommits ? await this.#commits(root) : [],
+      commits: hasCommits ? this.#commitsIn(log) : [],
     };
     return { ...this.#summarize(entries), history };
   }
 
-  async #commits(root: string): Promise<{ id: string; subject: string }[] | undefined> {
-    const args = ["log", `-${COMMITS_SHOWN}`, "-z", "--encoding=UTF-8", "--format=%h %s", "HEAD", "--"];
-    const result = await git(args, this.#options(root));
+  #commitsIn(result: RunResult): { id: string; subject: string }[] | undefined {
     if (!this.#accept("git log", result)) return undefined;
     return Array.from(result.stdout.matchAll(/([0-9a-f]+) ([^\0]*)\0/g), ([, id = "", subject = ""]) => ({
       id,
