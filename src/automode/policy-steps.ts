@@ -1,5 +1,5 @@
 import { ownWorkOf } from "../host/own-work.ts";
-import { jobsOf, noticesOf } from "../host/session.ts";
+import { jobsOf, journalOf, noticesOf } from "../host/session.ts";
 import type { CallResult, Refusal } from "../host/stage.ts";
 import { type Approval, consentOf, type ParsedCall, type ToolCall } from "../host/tool-call.ts";
 import { ownerOf } from "../host/tool-owner.ts";
@@ -128,18 +128,20 @@ export class PolicySteps {
     this.#gate.memory.containers ??= new OwnContainers();
     if (reading && consentOf(call)) this.#gate.memory.containers.note(reading, { output, failed });
     if (!reading || !decision || !confinement) return;
-    const note =
-      (await this.#noteOnSignals(call, decision)) ??
-      explainFailure({
-        words: wordsOf(reading),
-        output,
-        failed,
-        acts: decision.unread || decision.canWrite,
-        withheld: confinement.withheld,
-        connections: call.connections,
-        fenced: confinement.fence !== undefined,
-      });
-    if (note) noticesOf(call.ctx).tellModel(note);
+    const noteOnSignals = await this.#noteOnSignals(call, decision);
+    if (noteOnSignals) return noticesOf(call.ctx).tellModel(noteOnSignals);
+    const note = explainFailure({
+      words: wordsOf(reading),
+      output,
+      failed,
+      acts: decision.unread || decision.canWrite,
+      withheld: confinement.withheld,
+      connections: call.connections,
+      fenced: confinement.fence !== undefined,
+    });
+    if (!note) return;
+    noticesOf(call.ctx).tellModel(note);
+    if (failed) journalOf(call.ctx)?.note({ kind: "fence-failure", command: call.subject });
   }
 
   async #noteOnSignals({ ctx }: ToolCall, { processSearches }: Decision): Promise<string | undefined> {

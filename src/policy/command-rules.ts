@@ -8,7 +8,7 @@ import type { CommandCheck, CommandFinding } from "./command-check.ts";
 import { exceedsPostRule, wordsOfPost } from "./post-rules.ts";
 import { mayAdmit } from "./remote-rewrites.ts";
 import { blockedBy, findRule } from "./rules.ts";
-import type { Rule } from "./types.ts";
+import type { Finding, Rule } from "./types.ts";
 
 export interface RuleOutcome {
   /** The findings that no rule lifts. */
@@ -18,6 +18,11 @@ export interface RuleOutcome {
   admitted: Invocation[];
   unfenced: boolean;
 }
+
+export const UNFENCED_DIRECTIVE = "# unfenced:";
+
+export const asksToLeaveFence = ({ harm, part }: Finding): boolean =>
+  harm === "directive" && part.startsWith(UNFENCED_DIRECTIVE);
 
 /** Each simple command that an allow rule admits, with that rule. */
 type Admitted = ReadonlyMap<Invocation, Rule>;
@@ -36,7 +41,7 @@ export function applyRules(check: CommandCheck): RuleOutcome {
   const unfenced = mayRunUnfenced(reading, admitted);
   const unfencingRules = unfenced ? [...admitted.values()].filter((rule) => rule.unfenced) : [];
   return {
-    standing: findings.filter((entry) => !ruleThatLifts(entry)),
+    standing: findings.filter((entry) => !ruleThatLifts(entry) && !(unfenced && asksToLeaveFence(entry.finding))),
     rules: [...new Set([...liftingRules, ...unfencingRules])],
     admitted: [...admitted.keys()],
     unfenced,

@@ -5,7 +5,7 @@ import { isReadOnly, runsUnreadCode } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
 import type { Invocation, Reading, Unknown } from "../shell/types.ts";
 import { CommandCheck, type CommandFinding } from "./command-check.ts";
-import { applyRules, proposeRules, type RuleOutcome } from "./command-rules.ts";
+import { applyRules, proposeRules, type RuleOutcome, UNFENCED_DIRECTIVE } from "./command-rules.ts";
 import { checkCredentials, type GrantedCredentials } from "./credentials.ts";
 import { decisionOf } from "./decision.ts";
 import { destroyedPaths } from "./destroyed-paths.ts";
@@ -161,7 +161,7 @@ function checkDirectives(check: CommandCheck): void {
   }
   if (unfenced !== undefined) {
     const reason = "It asks to run outside the fence, with the user's full rights.";
-    check.addFinding(ask("directive", reason), `# unfenced: ${unfenced}`);
+    check.addFinding(ask("directive", reason), `${UNFENCED_DIRECTIVE} ${unfenced}`);
   }
 }
 

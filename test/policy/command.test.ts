@@ -174,6 +174,13 @@ describe("rules", () => {
     expect(await verdict(pattern, { allowlist: (await decide(pattern)).proposal })).toBe("allow");
   });
 
+  test("an unfenced rule also answers the request to leave the fence, for its own command alone", async () => {
+    const verdict = async (command: string, unfenced: boolean) =>
+      (await decide(`# unfenced: why\n${command}`, { allowlist: [{ text: "./install.sh", unfenced }] })).verdict;
+    expect(await verdict("./install.sh", true)).toBe("allow");
+    expect([await verdict("./install.sh", false), await verdict("./install.sh; ./a", true)]).toEqual(["ask", "ask"]);
+  });
+
   test("an unfenced rule frees nothing that is chained to it", async () => {
     const rules = { allowlist: [{ text: "docker run *", unfenced: true }] };
     expect([

@@ -1,5 +1,6 @@
 import { plural, shellQuote, visibleLine, visibleText } from "../../common/text.ts";
 import type { FolderOffer, ParsedCall, ToolCall } from "../../host/tool-call.ts";
+import { asksToLeaveFence } from "../../policy/command-rules.ts";
 import type { Decision, Harm, Rule } from "../../policy/types.ts";
 import type { RuleOffer } from "./rule-offer.ts";
 
@@ -105,6 +106,9 @@ export function remedyFor(question: Question): string {
   const folder = question.call.folderOffer?.folder;
   if (folder) return `Start with --add-dir ${shellQuote(folder)}`;
   const rules = rulesToSuggest(question);
+  const { findings } = question.decision;
+  const onlyLeavesFence = findings.length > 0 && findings.every(asksToLeaveFence);
+  if (onlyLeavesFence) return 'Allow it when asked, or give the command a rule with "unfenced": true.';
   if (rules.length === 0) return "No rule can admit it. Allow it when asked, or do it yourself.";
   return `Add to "allowlist": ${rules.map((rule) => JSON.stringify(rule)).join(", ")}`;
 }

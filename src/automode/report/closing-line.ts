@@ -8,6 +8,7 @@ import { journalOf } from "../../host/session.ts";
 const NOUNS: [Kind, one: string, many?: string][] = [
   ["refusal", "refused call"],
   ["host-refused", "refused connection"],
+  ["fence-failure", "failure in the fence", "failures in the fence"],
   ["loss", "loss", "losses"],
   ["put-back", "put-back"],
   ["unchecked", "failed check"],

@@ -89,6 +89,13 @@ function listIncidents(entries: Entry[]): Report["incidents"] {
   }));
 }
 
+const FENCE_FAILURE = {
+  tool: "bash",
+  source: "fence",
+  reason: "Its output suggests that it needed more than the fence allows.",
+  remedy: 'Add what it needs to "writable" or "passEnv", or give it a rule with "unfenced": true.',
+};
+
 /** What still waits for the user's word comes first. */
 function listRefused(entries: Entry[]): Refused[] {
   const bySubject = new Map<string, Refused>();
@@ -103,6 +110,7 @@ function listRefused(entries: Entry[]): Refused[] {
   for (const entry of entries) {
     if (entry.kind === "refusal") refuse(entry);
     if (entry.kind === "host-refused" && entry.source !== "telemetry") refuse(asRefusal(entry));
+    if (entry.kind === "fence-failure") refuse({ ...FENCE_FAILURE, subject: entry.command });
     if (entry.kind === "approval") allow(entry.tool, entry.subject);
     if (entry.kind === "host-reached") allow("network", entry.to);
   }

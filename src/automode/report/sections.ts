@@ -30,6 +30,7 @@ const WHY_REFUSED: Record<string, string> = {
   decline: "you declined",
   "decline-replay": "you declined",
   "rule:blocklist": "your rule",
+  fence: "failed in the fence",
   rails: "the ticket",
   handoff: "a handoff is due",
 };

@@ -5,6 +5,8 @@ export type JournalEvent =
   | RefusedCall
   /** A person let this call run. */
   | { kind: "approval"; tool: string; subject: string }
+  /** It ran unasked and failed, and its output suggests that its confinement was the cause. */
+  | { kind: "fence-failure"; command: string }
   | Incident
   | SavedTree
   /** The session's first change to a file or a ref. The trees tell of all the others. */
@@ -74,7 +76,16 @@ export type Kind = JournalEvent["kind"];
 /** `at` is in epoch milliseconds. */
 export type Entry = JournalEvent & { at: number };
 
-const WORTH_SEEING: readonly Kind[] = ["refusal", "loss", "put-back", "unchecked", "change", "push", "limit"];
+const WORTH_SEEING: readonly Kind[] = [
+  "refusal",
+  "fence-failure",
+  "loss",
+  "put-back",
+  "unchecked",
+  "change",
+  "push",
+  "limit",
+];
 
 /** A session with no such event has only read, and its report would say nothing. */
 export function isWorthSeeing(event: JournalEvent): boolean {

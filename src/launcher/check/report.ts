@@ -134,7 +134,7 @@ export function formatReport(report: Report): string {
   const mode = gate.state === "on" ? "On" : "Off";
   const rows = {
     Pi: `${pi.version} (${pi.path})${untestedNote(pi)}`,
-    Behaviours: tried(`all ${behaviours.count} that the gate rests on`, behaviours.failed.join("; ")),
+    Behaviours: tried(`all ${behaviours.count} that the permission checks need of Pi`, behaviours.failed.join("; ")),
     Gate: gate.error ? `FAILED: ${gate.error}` : `verified, Automode ${mode}`,
     Tools: tools.join(", ") || "none",
     "Back end": backend.reason ? `${backend.name}: ${backend.reason}` : backend.name,

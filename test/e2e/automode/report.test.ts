@@ -65,6 +65,20 @@ test("tells of every stage's refusals and put-backs, and its remedies work", asy
   expect(await gate.sh("touch ../outside")).toMatchObject({ isError: false });
 });
 
+test("tells of a command that failed in the fence, though its session changed nothing", async () => {
+  await using gate = await openGate({ program: LAUNCHER });
+  await gate.sh("false");
+  await gate.sh('python3 -c \'import os; os.mkdir(os.environ["HO" + "ME"] + "/made")\'');
+  const { refused, calls } = await facts(gate.sandbox);
+  expect({ refused, calls }).toMatchObject({
+    refused: [{ source: "fence", subject: expect.stringContaining("mkdir") }],
+    calls: 2,
+  });
+  expect(await report(gate.sandbox)).toContain("[failed in the fence] python3");
+  await gate.pi.quit();
+  expect(gate.pi.stderr).toContain("1 failure in the fence");
+});
+
 test("gives the files, commits, branches and pushes of a session, and a patch that undoes it", async () => {
   const files = { "a.txt": "1\n2\n3\n", "gone.txt": "x\n", "run.sh": "ls\n", ".gitignore": "*.log\n", dir: "a file\n" };
   await using gate = await openGate({ program: LAUNCHER, files });
