@@ -1,7 +1,7 @@
 // The commands here are judged, never run. Only the scripts that prepare a repository run.
 import { execFileSync } from "node:child_process";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { programSettings } from "../../src/automode/protected/git-settings.ts";
+import { programSettings, settingsInFile } from "../../src/automode/protected/git-settings.ts";
 import { decideCommand } from "../../src/policy/command.ts";
 import { createPolicySandbox } from "../support/policy.ts";
 
@@ -243,5 +243,6 @@ test.each([
   expect(await judge(`git config set ${key.toUpperCase()} ./x`)).toBe("ask");
   expect((await decideCommand(`git -c ${key}=./x log`, box.context)).unread).toBe(true);
   box.git("config", "-f", "settings", key, "./x");
-  expect(await programSettings(Buffer.from(box.read("settings")))).toEqual([`${key.toLowerCase()}=./x`]);
+  const settings = await settingsInFile(Buffer.from(box.read("settings")));
+  expect(programSettings(settings)).toEqual([`${key.toLowerCase()}=./x`]);
 });
