@@ -13,13 +13,13 @@ export class Answers<Answer> {
   recall(question: string): { answer: Answer } | undefined {
     const known = this.#known.get(question);
     if (!known) return undefined;
-    for (const [file, stamp] of known.stamps) if (stampOf(file) !== stamp) return undefined;
+    for (const [file, stamp] of known.stamps) if (gitFileStamp(file) !== stamp) return undefined;
     return known;
   }
 
   /** `askedAt` is when git was started. If a file has changed since then, git may have seen either state. */
   remember(question: string, answer: Answer, files: readonly string[], askedAt: number): void {
-    const stamps = new Map(files.map((file) => [file, stampOf(file)]));
+    const stamps = new Map(files.map((file) => [file, gitFileStamp(file)]));
     if (files.some((file) => changedAt(file) > askedAt - CLOCK_TICK_MS)) return;
     if (this.#known.size >= MOST_ANSWERS) this.#known.clear();
     this.#known.set(question, { answer, stamps });
@@ -29,7 +29,7 @@ export class Answers<Answer> {
 const statOf = (file: string): BigIntStats | undefined =>
   ignoring(OUT_OF_REACH, () => statSync(file, { bigint: true, throwIfNoEntry: false }));
 
-export function stampOf(file: string): string {
+export function gitFileStamp(file: string): string {
   const stats = statOf(file);
   if (!stats) return "absent";
   // A folder's time moves with every lock file in it. The files in it that count have stamps of their own.

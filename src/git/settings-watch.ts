@@ -2,7 +2,7 @@ import { existsSync, type FSWatcher, watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { resolveExisting, unlessMissing } from "../common/files.ts";
-import { stampOf } from "./answers.ts";
+import { gitFileStamp } from "./answers.ts";
 
 /**
  * Notices any change to the files behind git's settings, even one that is taken back at once. A stamp shows a write by
@@ -27,7 +27,7 @@ export class SettingsWatch implements Disposable {
     for (const file of files.filter((one) => !this.covers([one]))) {
       this.#watchWayTo(file);
       this.#watchWayTo(resolveExisting(file));
-      this.#stamps.set(file, stampOf(file));
+      this.#stamps.set(file, gitFileStamp(file));
     }
   }
 
@@ -35,7 +35,7 @@ export class SettingsWatch implements Disposable {
     // The kernel has queued the event of any earlier change, and a whole turn of the loop delivers it.
     await setImmediate();
     await setImmediate();
-    return this.#sawEvent || [...this.#stamps].some(([file, stamp]) => stampOf(file) !== stamp);
+    return this.#sawEvent || [...this.#stamps].some(([file, stamp]) => gitFileStamp(file) !== stamp);
   }
 
   [Symbol.dispose](): void {

@@ -1,9 +1,11 @@
 // Landlock lets a command see and signal only what runs in the same build of the fence, and a fence is rebuilt when
 // the folders around its paths change. So a command that looks at processes is sent into the build of its job.
+
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { ignoring, UNREADABLE } from "../common/files.ts";
 import { type ProcessSearch, searchesOf } from "../policy/process-searches.ts";
+import { usesProcessTool } from "../policy/process-tools.ts";
 import { compileRegex, type Matcher } from "../policy/regex.ts";
 import type { Confinement } from "../sandbox/sandbox.ts";
 import { wordsOf } from "../shell/summary.ts";
@@ -11,7 +13,6 @@ import { isAmong } from "../shell/tables.ts";
 import type { Invocation, Reading } from "../shell/types.ts";
 import type { Jobs } from "./jobs.ts";
 
-const LOOKS_AT_PROCESSES = /\b(?:p?kill|killall|killpg|lsof|ss -|netstat|fuser|psutil)\b/i;
 /** A search, a pid file, a folder in /proc, and a debugger that attaches. */
 const MAY_NAME_PROCESS = [
   /\b(?:pgrep|pidof)\b/,
@@ -45,7 +46,7 @@ export function withinReachOfJobs(
   if (!fence || forUnreadCode || !jobs.runningForModel().some(({ fenced }) => fenced)) return confinement;
   const scripts = reading.invocations.flatMap(filesRunBy).slice(0, MOST_SCRIPTS).map(readScript).join("\n");
   const text = `${wordsOf(reading).join(" ")}\n${scripts}`;
-  const looksAtProcesses = fence.rejoin || LOOKS_AT_PROCESSES.test(scripts);
+  const looksAtProcesses = fence.rejoin || usesProcessTool(scripts);
   const controlled = CONTROLLERS.filter(({ program }) => program.test(text));
   if (!looksAtProcesses && controlled.length === 0 && !MAY_NAME_PROCESS.some((sign) => sign.test(text))) {
     return confinement;

@@ -3,9 +3,9 @@ import { isAmong } from "../shell/tables.ts";
 import type { InlineCode } from "../shell/types.ts";
 import type { CommandCheck } from "./command-check.ts";
 import { checkInlineSecrets, REQUESTS } from "./inline-secrets.ts";
-import { isAgentsApp } from "./local-services.ts";
 import { isLoopback } from "./loopback.ts";
 import { ask, type Objection } from "./objection.ts";
+import { isAgentsApp } from "./own-app.ts";
 import { DESTRUCTIVE_SQL } from "./programs/databases.ts";
 
 /** Most programs have none of these, and need no closer look. */

@@ -2,10 +2,8 @@ import type { SandboxPlan } from "../sandbox/plan.ts";
 import { wordsOf } from "../shell/summary.ts";
 import type { Reading } from "../shell/types.ts";
 import { activitiesOfForgeClient } from "./git-code.ts";
+import { namesProcessTool } from "./process-tools.ts";
 import type { Decision } from "./types.ts";
-
-/** These work only on processes in their own Landlock domain. They count as a word too, as in `make kill`. */
-const LOOKS_AT_PROCESSES = /\b(?:p?kill|killall|killport|lsof|ss|netstat|fuser)\b/;
 
 /** How to confine a command that does not get the user's full rights. */
 export function planSandbox(reading: Reading, decision: Decision, hasFence: boolean): SandboxPlan {
@@ -19,7 +17,7 @@ export function planSandbox(reading: Reading, decision: Decision, hasFence: bool
     relayed: decision.relayed,
     writesRepository: isAllKnown && decision.canWrite,
     grants: decision.grants,
-    joinsJobs: wordsOf(reading).some((word) => LOOKS_AT_PROCESSES.test(word)),
+    joinsJobs: wordsOf(reading).some(namesProcessTool),
   };
 }
 

@@ -1,5 +1,5 @@
 // What a word on a client's command line, or in a request's path, says about a service's data.
-import { isAmong } from "../shell/tables.ts";
+import { isAmong, words } from "../shell/tables.ts";
 
 /** These destroy, whatever program they are given to. */
 const DESTROYS = `delete del rm rmr rb purge destroy drop truncate wipe erase expunge flush revoke terminate decommission
@@ -21,29 +21,46 @@ const LOOKS = `list ls get show describe view status info inspect stat help man 
 /** What follows these is a name or a text, as in `todo add delete old rows`. */
 const MAKES = "create add new init generate gen make scaffold run exec say ask echo print";
 
-/** As in `deleteall` and `stopdaemon`, but not `deleted`, `dropdown` or `stopwatch`. */
-const GLUED_TO_NOUN =
-  /^(delete|remove|purge|flush|clear|drop|destroy|truncate|disable|stop|kill|reset|undo|fail)(.{2,})$/;
-const NO_NOUN = /^(?:.?(?:ed|ers?|ing)|ly|ance|down|box|out|let|zone|watch|words?|ml|cumented|ne|ures?|fast|safe)$/;
-/** As in `delzone` and `ldapdelete`. Many other words start with `del`, so its nouns are listed. */
-const GLUED_OTHERWISE =
-  /^del(?:all|db|user|group|zone|node|key|table|index|queue|topic|snapshot|princ)s?$|^[a-z]+(?:delete|cancel|restore|flush|purge)$/;
+/** A noun may follow these with nothing between, as in `deleteall` and `stopdaemon`. */
+const STARTS_WORD = words("delete remove purge flush clear drop destroy truncate disable stop kill reset undo fail");
+/** As in `deleted`, `dropper` and `killing`. */
+const INFLECTION = /^.?(?:ed|ers?|ing)$/;
+/** These make another word of the verb, as in `dropdown`, `stopwatch` and `undone`. */
+const NO_NOUNS = "ly ance down box out let zone watch word words ml cumented ne ure ures fast safe";
+/** As in `delzone`. Many other words start with `del`, so its nouns are listed. */
+const DEL_WITH_NOUN = /^del(?:all|db|user|group|zone|node|key|table|index|queue|topic|snapshot|princ)s?$/;
+/** As in `ldapdelete`. */
+const ENDS_IN_DESTROYING = /^[a-z]+(?:delete|cancel|restore|flush|purge)$/;
+/** As in `ldapmodify`. */
+const ENDS_IN_CHANGING = /.(?:modify|passwd)$/;
 
 export type VerbKind = "destroys" | "interrupts" | "disrupts" | "changes" | "looks" | "makes";
 
 export function kindOfVerb(word: string): VerbKind | undefined {
-  if (isAmong(word, DESTROYS) || GLUED_OTHERWISE.test(word)) return "destroys";
+  if (isAmong(word, DESTROYS) || DEL_WITH_NOUN.test(word) || ENDS_IN_DESTROYING.test(word)) return "destroys";
   if (isAmong(word, INTERRUPTS)) return "interrupts";
   if (isAmong(word, DISRUPTS)) return "disrupts";
-  if (isAmong(word, CHANGES) || /.(?:modify|passwd)$/.test(word)) return "changes";
+  if (isAmong(word, CHANGES) || ENDS_IN_CHANGING.test(word)) return "changes";
   if (isAmong(word, LOOKS)) return "looks";
   if (isAmong(word, MAKES)) return "makes";
-  const [, verb, noun = ""] = GLUED_TO_NOUN.exec(word) ?? [];
-  return verb && !NO_NOUN.test(noun) ? kindOfVerb(verb) : undefined;
+  const verb = verbBeforeNoun(word);
+  return verb === undefined ? undefined : kindOfVerb(verb);
 }
 
-export const isHarmfulVerb = (word: string): boolean => isAmong(kindOfVerb(word), "destroys interrupts disrupts");
+function verbBeforeNoun(word: string): string | undefined {
+  const verb = STARTS_WORD.find((start) => word.startsWith(start));
+  if (verb === undefined) return undefined;
+  const rest = word.slice(verb.length);
+  const isNoun = rest.length >= 2 && !INFLECTION.test(rest) && !isAmong(rest, NO_NOUNS);
+  return isNoun ? verb : undefined;
+}
 
+export const isHarmfulKind = (kind: VerbKind | undefined): boolean => isAmong(kind, "destroys interrupts disrupts");
+
+export const isHarmfulVerb = (word: string): boolean => isHarmfulKind(kindOfVerb(word));
+
+/** No more of a statement or a body is searched for verbs. */
+export const LONGEST_STATEMENT = 10_000;
 const LONGEST_NAME = 100;
 
 /** The words of `force_reset`, `delete-job` or `dropAll`, in lower case. */

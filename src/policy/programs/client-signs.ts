@@ -1,5 +1,5 @@
 // How a command line shows that its program is the client of a service.
-import { isAmong } from "../../shell/tables.ts";
+import { isAmong, words } from "../../shell/tables.ts";
 import { wordsOfName } from "../service-verbs.ts";
 
 /** Services, and clients whose names say nothing. A program counts if its name, or its name's first word, is here. */
@@ -21,21 +21,43 @@ const ADMIN_NAME = /.(?:ctl|adm|admin|[-_]control)$|^kadmin/i;
 const CLIENT_NAME = /.(?:[-_]?cli|[-_]client)$/i;
 const DATABASE_NAME = /sql(?:sh)?$|db$/;
 
-const ADDRESS = /^(?:--[\w-]+=)?(?:(?!file:)[a-z][\w+:]*:\/\/|localhost\b|[\w.-]+:\d{2,5}$)/;
-const PLACE_OPTION =
-  /^-[hH]$|^--?(?:[\w-]+[-.])?(?:hosts?|url|controllers?|servers?|endpoints?|addr|address|uri|dsn|brokers?|cluster|namespace|realm|tenant|org|organization|account|region|repo|db|database|bucket|topic|queue)(?:[=.]|$)/;
+const OPTION_BEFORE_VALUE = /^--[\w-]+=/;
+const URL_OF_SERVICE = /^(?!file:)[a-z][\w+:]*:\/\//;
+const LOCALHOST = /^localhost\b/;
+const HOST_AND_PORT = /^[\w.-]+:\d{2,5}$/;
 
-export const isAddress = (arg: string): boolean => ADDRESS.test(arg);
+/** On its own, or as in `--server=db:5432`. */
+export function isAddress(arg: string): boolean {
+  const value = arg.replace(OPTION_BEFORE_VALUE, "");
+  return URL_OF_SERVICE.test(value) || LOCALHOST.test(value) || HOST_AND_PORT.test(value);
+}
 
-export const SCRIPT_EXTENSION = /\.(?:sh|jar|py|phar|[cm]?[jt]s)$/;
+const PLACES =
+  words(`host hosts url controller controllers server servers endpoint endpoints addr address uri dsn broker
+  brokers cluster namespace realm tenant org organization account region repo db database bucket topic queue`);
+/** As in `--host`, `--bootstrap-server=a` and `-db.name`. */
+const PLACE_OPTION = new RegExp(`^--?(?:[\\w-]+[-.])?(?:${PLACES.join("|")})(?:[=.]|$)`);
+
+const saysWhere = (arg: string): boolean => isAddress(arg) || isAmong(arg, "-h -H") || PLACE_OPTION.test(arg);
+
+const SCRIPT_EXTENSION = /\.(?:sh|jar|py|phar|[cm]?[jt]s)$/;
+
+export const withoutExtension = (fileName: string): string => fileName.replace(SCRIPT_EXTENSION, "");
 
 /** A client is `sure` by a service's name or an administrator's, `likely` by a weaker sign, and else `unknown`. */
 export type Certainty = "sure" | "likely" | "unknown";
 
+export interface Client {
+  name: string;
+  args: readonly string[];
+  input: string | undefined;
+  certainty: Certainty;
+}
+
 export function certaintyOfClient(fileName: string, args: readonly string[]): Certainty {
-  const name = fileName.replace(SCRIPT_EXTENSION, "");
+  const name = withoutExtension(fileName);
   const namesService = isAmong(name, SERVICE_NAMES) || isAmong(wordsOfName(name)[0], SERVICE_NAMES);
   if (namesService || ADMIN_NAME.test(name)) return "sure";
-  const hasAddress = args.some((arg) => isAddress(arg) || PLACE_OPTION.test(arg));
-  return hasAddress || CLIENT_NAME.test(name) || DATABASE_NAME.test(name) ? "likely" : "unknown";
+  const hasWeakSign = args.some(saysWhere) || CLIENT_NAME.test(name) || DATABASE_NAME.test(name);
+  return hasWeakSign ? "likely" : "unknown";
 }

@@ -1,8 +1,8 @@
-// Finds the verb of a client's command line: in its name, its subcommands, its options or a statement that it is given.
+// Finds the verb of a client's command line: in its name, its subcommands or its options.
 import { Arguments } from "../../shell/arguments.ts";
 import { isAmong } from "../../shell/tables.ts";
-import { isHarmfulVerb, kindOfVerb, type VerbKind, wordsOfName } from "../service-verbs.ts";
-import { type Certainty, SCRIPT_EXTENSION } from "./client-signs.ts";
+import { isHarmfulKind, isHarmfulVerb, kindOfVerb, type VerbKind, wordsOfName } from "../service-verbs.ts";
+import { type Certainty, withoutExtension } from "./client-signs.ts";
 import { isDryRunOrHelp } from "./table.ts";
 
 export interface Verb {
@@ -23,6 +23,7 @@ const TEXT_OPTIONS = "-m -k -g -q --message --name --title --filter --grep --que
 const SUBCOMMAND = /^[a-zA-Z][\w:-]{0,60}$/;
 /** As in `vm.destroy` and `shop.Orders/DeleteAll`. Only the end counts, since `delete.ts` is a file. */
 const QUALIFIED_NAME = /^\w{1,40}(?:\.\w{1,40}){0,6}(?:\.(\w{1,40})|\/([A-Z]\w{0,60}))$/;
+/** As in `anyadm 'ban req.url ~ .'`. */
 const STATEMENT = /^(\w{1,40})(?: |:\w+=)/;
 const MOST_SUBCOMMANDS = 5;
 const ONLY_PRETENDS = "--check --list --describe --simulate --pretend --what-if --preview";
@@ -34,54 +35,61 @@ export function onlyPretends(name: string, argv: readonly string[]): boolean {
   return isDryRunOrHelp(args) || endsWithLook || args.hasInFull(ONLY_PRETENDS);
 }
 
+/** The words of the program's name, and then those of each subcommand. */
+type Levels = readonly string[][];
+
 /** The first verb. An option that destroys overrides a milder one. */
 export function findVerb(name: string, argv: readonly string[], certainty: Certainty): Verb | undefined {
   const { operands } = new Arguments(name, argv, TEXT_OPTIONS);
-  const steps = [name.replace(SCRIPT_EXTENSION, ""), ...subcommandsOf(operands, certainty !== "unknown")].map(
-    wordsOfName,
-  );
-  const words = steps.flat();
-  const topic = steps[1]?.[0];
-  const at = steps.findIndex((_, index) => kindOfStep(steps, index) !== undefined);
-  const kind = kindOfStep(steps, at);
+  const subcommands = operands
+    .map((operand) => subcommandIn(operand, certainty))
+    .filter((word) => SUBCOMMAND.test(word))
+    .slice(0, MOST_SUBCOMMANDS);
+  const levels = [withoutExtension(name), ...subcommands].map(wordsOfName);
+  const words = levels.flat();
+  const topic = levels[1]?.[0];
+  const at = levels.findIndex((_, index) => kindAt(levels, index) !== undefined);
+  const kind = kindAt(levels, at);
+
   const byOption = kindOfOptions(argv);
   const isMild = kind === undefined || kind === "changes" || (kind === "makes" && certainty === "sure");
   if (isMild && byOption) {
     return { kind: byOption, words, topic, isFirst: false, hasTarget: false, isOption: true };
   }
   if (kind === undefined) return undefined;
-  const isFirst = at <= 1 && kindOfVerb(steps[at]?.[0] ?? "") !== undefined;
+  const isFirst = at <= 1 && kindOfFirstWord(levels[at]) !== undefined;
   return { kind, words, topic, isFirst, hasTarget: operands.length > at, isOption: false };
 }
 
-function subcommandsOf(operands: readonly string[], takesStatements: boolean): string[] {
-  const names = operands.map((operand) => {
-    // A client may be given a whole statement, as in `anyadm 'ban req.url ~ .'`.
-    const statementsVerb = STATEMENT.exec(operand)?.[1];
-    if (statementsVerb && takesStatements) return statementsVerb;
-    const [, lastName, method] = QUALIFIED_NAME.exec(operand) ?? [];
-    const end = method ?? lastName ?? "";
-    return wordsOfName(end).some(kindOfVerb) ? end : operand;
-  });
-  return names.filter((name) => SUBCOMMAND.test(name)).slice(0, MOST_SUBCOMMANDS);
+/** The part of an operand that may hold a verb. */
+function subcommandIn(operand: string, certainty: Certainty): string {
+  const startOfStatement = STATEMENT.exec(operand)?.[1];
+  if (startOfStatement && certainty !== "unknown") return startOfStatement;
+  const [, lastName, method] = QUALIFIED_NAME.exec(operand) ?? [];
+  const end = method ?? lastName ?? "";
+  return wordsOfName(end).some(kindOfVerb) ? end : operand;
 }
 
-/** Step 0 is the program's name, which may hold the verb, as `kafka-delete-records` does. */
-function kindOfStep(steps: readonly string[][], at: number): VerbKind | undefined {
-  const kinds = (steps[at] ?? []).map(kindOfVerb).filter(Boolean);
+const kindOfFirstWord = (words: readonly string[] = []): VerbKind | undefined => kindOfVerb(words[0] ?? "");
+
+/** The program's name may hold the verb too, as `kafka-delete-records` does. */
+function kindAt(levels: Levels, at: number): VerbKind | undefined {
+  const kinds = (levels[at] ?? []).map(kindOfVerb).filter(Boolean);
   // In `force_reset`, the second verb says more.
   const kind = kinds.find((each) => each !== "changes") ?? kinds[0];
-  if (at === 0 && (isAmong(kind, "looks makes") || kindOfStep(steps, 1) === "looks")) return undefined;
-  if (kind !== "changes") return kind && isOnlyLookedAt(steps, at) ? "looks" : kind;
+  if (kind === undefined) return undefined;
+  const isOnlyName = at === 0 && (isAmong(kind, "looks makes") || kindAt(levels, 1) === "looks");
+  if (isOnlyName) return undefined;
+  if (kind !== "changes") return isOnlyLookedAt(levels, at) ? "looks" : kind;
   // Many of these are nouns too, as in `power status` and `lock remove`.
-  const later = steps.slice(at + 1).map((step) => kindOfVerb(step[0] ?? ""));
+  const later = levels.slice(at + 1).map(kindOfFirstWord);
   if (later[0] === "looks") return "looks";
-  return later.find((each) => isAmong(each, "destroys interrupts disrupts")) ?? kind;
+  return later.find(isHarmfulKind) ?? kind;
 }
 
 /** Some verbs are nouns too, as in `velero restore describe` and `occ archive-list`. */
-function isOnlyLookedAt(steps: readonly string[][], at: number): boolean {
-  const [verb, next = ""] = steps.slice(at, at + 2).flat();
+function isOnlyLookedAt(levels: Levels, at: number): boolean {
+  const [verb, next = ""] = levels.slice(at, at + 2).flat();
   const nouns = "restore archive block ban rollback cleanup failover gc rebalance quarantine standby";
   return isAmong(verb, nouns) && kindOfVerb(next) === "looks";
 }
@@ -92,30 +100,13 @@ function kindOfOptions(argv: readonly string[]): VerbKind | undefined {
   return argv.some(isHarmfulOption) ? "disrupts" : undefined;
 }
 
-/** As in `--delete`, `--remove-all` and `--expire-days`. */
+/** As in `--delete`, `--remove-all` and `--expire-days`, but not `--delete=false`. */
+const FIRST_WORD_OF_OPTION = /^--?([a-z]{3,})(?:$|-|=(?!false))/;
+
 function isHarmfulOption(arg: string): boolean {
-  const verb = /^--?([a-z]{3,})(?:$|-|=(?!false))/.exec(arg)?.[1] ?? "";
+  const verb = FIRST_WORD_OF_OPTION.exec(arg)?.[1] ?? "";
   return kindOfVerb(verb) === "destroys" || isAmong(verb, "remove alter overwrite replace kill reset discard");
 }
 
 /** `--erase` on its own says what the program is to do, while `--drop-console` may be a detail of a build. */
 const isDestroyingOption = (arg: string): boolean => /^--[a-z]+$/.test(arg) && kindOfVerb(arg.slice(2)) === "destroys";
-
-const STATEMENT_OPTION =
-  /^-(?:[a-z]{0,1}[cesqx]|-(?:[\w.-]+[.-])?(?:exec|execute|eval|command|query|sql)(?:-string)?)$/;
-const LONGEST_TEXT = 10_000;
-
-/** The values of options such as `-e`, by which a client is told what to run. */
-export const scriptOptionsOf = (argv: readonly string[]): string[] =>
-  argv.filter((_, at) => STATEMENT_OPTION.test(argv[at - 1] ?? ""));
-
-export function statementsOf(scripts: readonly string[]): string[] {
-  return scripts
-    .flatMap((text) => text.slice(0, LONGEST_TEXT).split(/[;\n]/))
-    .map((statement) => statement.trim())
-    .filter(Boolean);
-}
-
-/** The verb is among a statement's first words. What follows is names and data. */
-export const kindOfStatement = (statement: string): VerbKind | undefined =>
-  wordsOfName(statement).slice(0, 3).map(kindOfVerb).find(Boolean);

@@ -13,10 +13,11 @@ import { isAmong } from "../../shell/tables.ts";
 import type { Invocation, Reading } from "../../shell/types.ts";
 import type { CommandCheck } from "../command-check.ts";
 import { destinationsOf, httpieRequest, staysOnThisMachine } from "../destinations.ts";
-import { isAgentsApp, isDestructiveRequest, isDestructiveStatement } from "../local-services.ts";
+import { isDestructiveRequest, isDestructiveStatement } from "../local-services.ts";
 import { isLoopback } from "../loopback.ts";
 import type { Objection } from "../objection.ts";
 import { ask, quoteCommand } from "../objection.ts";
+import { isAgentsApp } from "../own-app.ts";
 import { onlyAnswersReview } from "./review-threads.ts";
 import {
   ANY_OPERANDS,

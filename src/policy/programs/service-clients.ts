@@ -4,10 +4,9 @@ import { nameOf } from "../../shell/paths.ts";
 import { isAmong } from "../../shell/tables.ts";
 import type { Invocation } from "../../shell/types.ts";
 import type { Objection } from "../objection.ts";
-import { isHarmfulVerb } from "../service-verbs.ts";
-import { type Certainty, certaintyOfClient, isAddress, SCRIPT_EXTENSION } from "./client-signs.ts";
-import { findVerb, kindOfStatement, onlyPretends, scriptOptionsOf, statementsOf, type Verb } from "./client-verbs.ts";
-import { DESTRUCTIVE_SQL } from "./databases.ts";
+import { type Certainty, type Client, certaintyOfClient, isAddress, withoutExtension } from "./client-signs.ts";
+import { runsHarmfulStatement } from "./client-statements.ts";
+import { findVerb, onlyPretends, type Verb } from "./client-verbs.ts";
 import { namesTestEnvironment } from "./environments.ts";
 import { askAbout, type ProgramCheck } from "./table.ts";
 import { askByName, scriptOf, takesSubjects } from "./tasks.ts";
@@ -40,19 +39,12 @@ export function checkUnknownClient(invocation: Invocation): Objection | undefine
 }
 
 /** The usual names of a project's own entry point. */
-const isOwnName = (name: string): boolean => isAmong(name.replace(SCRIPT_EXTENSION, ""), "cli main index app server");
+const isOwnName = (name: string): boolean => isAmong(withoutExtension(name), "cli main index app server");
 
 /** The client and its arguments. A jar is a program of its own. */
 function clientOf(invocation: Invocation): readonly string[] {
   const { program, argv } = invocation;
   return program === "java" && argv.includes("-jar") ? argv.slice(argv.indexOf("-jar") + 1) : scriptOf(invocation);
-}
-
-interface Client {
-  name: string;
-  args: readonly string[];
-  input: string | undefined;
-  certainty: Certainty;
 }
 
 /** What tools keep for the project or for themselves. */
@@ -61,15 +53,18 @@ const LOCAL_THINGS = `cache caches build builds dist output outputs dep deps dep
 const OWN_SETTINGS = "config configure context profile alias completion plugin plugins self";
 const SERVICE_THINGS = `db database table index indices queue topic stream bucket cluster node member user volume pool zone
   snapshot backup job pipeline workflow tenant site server service vm repo account application instance`;
-const FORMATTER_NAME = /fmt|format|prett|fluff|glot|highlight/;
-const CONFIRMS = /^(?:-y|--yes\S*|--(?:no-?)?confirm|--no-(?:prompt|warn)|--live|--prod|--production|force=yes)$/;
+const CONFIRMS = "-y --confirm --noconfirm --no-confirm --no-prompt --no-warn --live --prod --production force=yes";
+/** As in `--yes` and `--yes-i-really-mean-it`. */
+const SAYS_YES = /^--yes\S*$/;
+/** Any program may be given such an address, while `redis://` or `db:5432` is a service's. */
+const WEB_OR_LOCALHOST = /(?:^|=)(?:https?:|localhost)/;
 
 function harmsService(client: Client): boolean {
   const { name, args, certainty } = client;
   if (onlyPretends(name, args)) return false;
   if (runsHarmfulStatement(client)) return true;
   const verb = findVerb(name, args, certainty);
-  const isConfirmed = args.some((arg) => CONFIRMS.test(arg));
+  const isConfirmed = args.some((arg) => isAmong(arg, CONFIRMS) || SAYS_YES.test(arg));
   // A client that is told not to ask first had a reason to ask.
   if (verb === undefined) return certainty === "sure" && (isConfirmed || args.includes("--force"));
   if (verb.kind === "looks") return false;
@@ -78,28 +73,12 @@ function harmsService(client: Client): boolean {
   return certainty !== "unknown" || harmsMoreThanProject(verb, isConfirmed);
 }
 
-function runsHarmfulStatement({ name, args, input, certainty }: Client): boolean {
-  if (FORMATTER_NAME.test(name)) return false;
-  const statements = statementsOf([...scriptOptionsOf(args), input ?? ""]);
-  return statements.some(certainty === "unknown" ? isPlainlyHarmful : isHarmfulToService);
-}
-
-function isHarmfulToService(statement: string): boolean {
-  const kind = kindOfStatement(statement);
-  return isAmong(kind, "destroys interrupts disrupts") || (kind !== "looks" && DESTRUCTIVE_SQL.test(statement));
-}
-
-/** Any program may be given prose, so here it must read as a command: `DROP TABLE a`, `CLEAR Q`, `purge volume=a`. */
-function isPlainlyHarmful(statement: string): boolean {
-  const verb = /^(?:([A-Z]+) |([a-z]+) \w+=)/.exec(statement)?.slice(1).join("") ?? "";
-  return statement.search(DESTRUCTIVE_SQL) === 0 || isHarmfulVerb(verb.toLowerCase());
-}
-
 const mentions = ({ words }: Verb, things: string): boolean => words.some((word) => isAmong(word, things));
 
 function changesService(verb: Verb, { certainty, args }: Client): boolean {
   if (certainty === "sure") return !isAmong(verb.topic, OWN_SETTINGS);
-  if (args.some((arg) => isAddress(arg) && !/(?:^|=)(?:https?:|localhost)/.test(arg))) return true;
+  const namesService = args.some((arg) => isAddress(arg) && !WEB_OR_LOCALHOST.test(arg));
+  if (namesService) return true;
   return !verb.isFirst && mentions(verb, SERVICE_THINGS) && !mentions(verb, LOCAL_THINGS);
 }
 
