@@ -44,6 +44,7 @@ Listing ReadAll(const std::vector<pid_t>& pids) {
 
 // With hidepid, /proc hides even our own child once it is not dumpable. This is what system calls
 // tell of it. With no start time it can never be pinned, so only its parent signals it.
+// Call it right after ReadProcess has failed, whose errno it reads.
 std::optional<Process> DescribeHiddenChild(pid_t pid, pid_t parent) {
   if (errno != ENOENT && errno != EPERM && errno != EACCES) return std::nullopt;
   Process child;

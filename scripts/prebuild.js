@@ -84,7 +84,8 @@ function writeNotices(zig) {
 export function prebuild(zig) {
   rmSync("prebuilds", { recursive: true, force: true });
   if (!zig && process.platform !== "linux") return true;
-  if (!(zig ? crossTargets(zig) : [thisMachine()]).every(prebuildFor)) return false;
+  const targets = zig ? crossTargets(zig) : [thisMachine()];
+  if (!targets.every(prebuildFor)) return false;
   if (zig) writeNotices(zig);
   return holdsGlibcFloor() || !zig;
 }

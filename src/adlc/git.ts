@@ -64,8 +64,12 @@ export async function lookUp({ root, env, signal }: Checkout, args: string[]): P
   return result.ok ? result.stdout.trim() : undefined;
 }
 
+/** What git takes a name for, which is by default an id. `words` are any options and then the name. */
+export const resolveName = (checkout: Checkout, ...words: string[]): Promise<string | undefined> =>
+  lookUp(checkout, ["rev-parse", "--verify", "--quiet", ...words]);
+
 export async function commitOf(checkout: Checkout, ref: string): Promise<string> {
-  const commit = await lookUp(checkout, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
+  const commit = await resolveName(checkout, "--end-of-options", `${ref}^{commit}`);
   if (commit) return commit;
   throw new AdlcError("INVALID_BASE", `'${ref}' is not a commit here. A shallow clone may have to fetch it`);
 }

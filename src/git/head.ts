@@ -22,11 +22,14 @@ export function headCommit(folders: Folders): string | undefined {
   return askForBoth(folders) ?? ask(folders.gitDir, ASK_COMMIT, () => filesBehindCommit(folders, headRef(folders)));
 }
 
+/** The answer to `ASK_BOTH`. A detached HEAD is named as itself. */
+const COMMIT_AND_REF = /^([\da-f]+)\n(?:HEAD|(refs\/heads\/.+))$/;
+
 /** Keeping the commit takes its branch, so one git tells both. Undefined before the first commit, or if a tag is named HEAD. */
 function askForBoth(folders: Folders): string | undefined {
   const { gitDir } = folders;
   const askedAt = Date.now();
-  const [, commit, ref] = /^([\da-f]+)\n(?:HEAD|(refs\/heads\/.+))$/.exec(gitLine(ASK_BOTH, gitDir).line ?? "") ?? [];
+  const [, commit, ref] = COMMIT_AND_REF.exec(gitLine(ASK_BOTH, gitDir).line ?? "") ?? [];
   if (commit === undefined) return undefined;
   answers.remember(questionOf(gitDir, ASK_REF), ref, filesBehindHead(gitDir), askedAt);
   answers.remember(questionOf(gitDir, ASK_COMMIT), commit, filesBehindCommit(folders, ref), askedAt);

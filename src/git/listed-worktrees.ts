@@ -5,8 +5,10 @@ import { type Repository, repositoryAt } from "./repository.ts";
 
 /** Far cheaper than to find the repository. False proves that this folder is the top of none that has several worktrees. */
 export function mayHaveOtherWorktrees(folder: string): boolean {
-  const has = (name: string): boolean => existsSync(`${folder}/.git${name}`);
-  return has("") && (!has("/HEAD") || has("/worktrees") || has("/commondir"));
+  const dotGit = `${folder}/.git`;
+  if (!existsSync(dotGit)) return false;
+  const isGitDir = existsSync(`${dotGit}/HEAD`);
+  return !isGitDir || existsSync(`${dotGit}/worktrees`) || existsSync(`${dotGit}/commondir`);
 }
 
 /** The tops of the worktrees that `git worktree list` names, and that are still there. Nothing is spawned. */

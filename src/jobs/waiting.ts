@@ -87,9 +87,7 @@ function servedSockets(members: Member[], observed: Observed): string[] {
     if (pid === undefined || socket === undefined || socket.startsWith("@")) return [];
     const cwd = ignoring(UNREADABLE, () => readlinkSync(`/proc/${pid}/cwd`));
     const isBeside = cwd !== undefined && isWithin(cwd, resolve(cwd, socket));
-    const isNamed = [observed.lastOutput(), ...members.map(({ command }) => command)].some((text) =>
-      text.includes(socket),
-    );
+    const isNamed = observed.lastOutput().includes(socket) || members.some(({ command }) => command.includes(socket));
     return isBeside || isNamed ? socket : [];
   });
 }

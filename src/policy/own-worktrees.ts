@@ -43,12 +43,17 @@ export function newWorktreeOf(effect: PathEffect, places: Places): string | unde
   const repository = runsInWorkspace(effect.by, places) ? findRepository(effect.by.cwd) : undefined;
   if (!repository || repository.commonDir !== findRepository(places.workspace)?.commonDir) return undefined;
   const parent = dirname(folder);
-  const around = worktreeRoot(parent);
   const isBeside = worktreesOf(repository).some((top) => dirname(top) === parent);
-  if (!isBeside || (around !== undefined && !isWithin(around, places.home))) return undefined;
+  const around = worktreeRoot(parent);
+  // A home that is kept in git is no project.
+  const isInOtherProject = around !== undefined && !isWithin(around, places.home);
+  return isBeside && !isInOtherProject && !isSearched(folder, places) ? folder : undefined;
+}
+
+/** Whether programs would look there for code or credentials. */
+function isSearched(folder: string, places: Places): boolean {
   const isOnPath = (process.env.PATH ?? "").split(":").some((entry) => isWithin(folder, entry));
-  const isSearched = isOnPath || SEARCHED_NAME.test(basename(folder)) || secretPlacesUnder(folder, places).length > 0;
-  return isSearched ? undefined : folder;
+  return isOnPath || SEARCHED_NAME.test(basename(folder)) || secretPlacesUnder(folder, places).length > 0;
 }
 
 /** Whether all that a command's part does outside the workspace is to make or remove a worktree of the agent's. */
@@ -57,9 +62,11 @@ export async function changesOnlyOwnWorktrees(by: Invocation, { reading, context
   const changes = reading.effects.filter((effect) => effect.by === by && changesPath(effect));
   if (changes.length === 0 || (by.program === "git" && !runsInWorkspace(by, places))) return false;
   if (changes.every((effect) => newWorktreeOf(effect, places))) {
-    // A new worktree's rails are watched only once it is there.
-    const mayHaveRails = () => [places.workspace, worktreeRoot(by.cwd)].some((top) => existsSync(`${top}/.adlc`));
-    return !runsCodeBeside(by, reading) && !(reading.invocations.some(({ unread }) => unread) && mayHaveRails());
+    if (runsCodeBeside(by, reading)) return false;
+    if (!reading.invocations.some(({ unread }) => unread)) return true;
+    // A new worktree's rails are watched only once it is there, which is after git's hooks have run.
+    const mayHaveRails = [places.workspace, worktreeRoot(by.cwd)].some((top) => existsSync(`${top}/.adlc`));
+    return !mayHaveRails;
   }
   for (const effect of changes) {
     const folder = worktreeRemovedBy(effect);

@@ -16,9 +16,11 @@ export function wordsOfPost(by: Invocation): string[] | undefined {
   return repository === undefined || another !== undefined ? undefined : [program, group, verb, "--repo", repository];
 }
 
+const ENDS_AS_POST_RULE = / --repo [^\s*]+ \*$/;
+
 /** Its wildcard stands for what is said, and never for a second repository or a secret. */
 export function exceedsPostRule({ text, mode = "glob" }: Rule, by: Invocation, { findings }: CommandCheck): boolean {
-  if (mode !== "glob" || !/ --repo [^\s*]+ \*$/.test(text)) return false;
+  if (mode !== "glob" || !ENDS_AS_POST_RULE.test(text)) return false;
   const postsSecret = findings.some((entry) => entry.by === by && entry.finding.harm === "secret");
   return postsSecret || repositoriesPostedTo(by).length > 1;
 }

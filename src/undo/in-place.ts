@@ -39,9 +39,8 @@ export async function onlyLinkedAmong(
   if (namesLargeFile) await tracker.mark().catch(() => {});
   return tracker.onlyLinked.flatMap((path) => {
     const entry = tracker.entryAt(path);
-    return entry && overwrites.some((overwrite) => reaches(overwrite, absolute(tracker.root, path)))
-      ? { path, entry }
-      : [];
+    const isOverwritten = overwrites.some((overwrite) => reaches(overwrite, absolute(tracker.root, path)));
+    return entry && isOverwritten ? { path, entry } : [];
   });
 }
 

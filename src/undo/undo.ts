@@ -137,7 +137,7 @@ export class Undo {
     this.#tracker?.start();
   }
 
-  /** The same for files that a call is seen to write over, and that only a link keeps. */
+  /** Why a call could not be undone, if it is seen to write over files that only a link keeps. */
   async findOnlyLinked(call: ToolCall, accepted: ReadonlySet<string>): Promise<Unguarded | undefined> {
     const [tracker, output] = [this.#tracker, this.#output];
     if (!tracker || !output) return undefined;

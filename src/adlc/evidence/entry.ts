@@ -74,6 +74,9 @@ export function composeEntry(
   return { ...entry, sig: hmac(key, signedText(entry)) };
 }
 
+/** For sorting entries of several chains, oldest first. */
+export const byTime = (one: Entry, other: Entry): number => Date.parse(one.ts) - Date.parse(other.ts);
+
 /** What an entry says, without its place in a chain. */
 export const draftOf = (entry: Entry): Draft =>
   Object.fromEntries(Object.entries(entry).filter(([field]) => !CHAIN_FIELDS.includes(field))) as Draft;

@@ -34,9 +34,9 @@ export async function recordLostEvidence(root: string): Promise<void> {
   // A script can write receipts, so they get no more than its own append would: no signature, and no operator's act.
   if (manifestKey() !== undefined) return;
   const dir = adlcDirectory(root);
-  const present = new Set(readAllEvidence(dir).entries.map(nameOf));
+  const present = new Set(readAllEvidence(dir).entries.map(identityOf));
   for (const entry of receipts) {
-    const isLost = !present.has(nameOf(entry)) && !(await isKeptByGit(root, entry));
+    const isLost = !present.has(identityOf(entry)) && !(await isKeptByGit(root, entry));
     if (isLost && !needsOperator(entry)) await appendEvidence(dir, draftOf(entry));
   }
 }
@@ -49,7 +49,7 @@ function takeReceipts(path: string): Entry[] {
   }
 }
 
-const nameOf = (entry: Entry): string => `${entry.ts} ${kindOf(entry)}`;
+const identityOf = (entry: Entry): string => `${entry.ts} ${kindOf(entry)}`;
 
 /** On another branch, or in a stash. */
 async function isKeptByGit(root: string, entry: Entry): Promise<boolean> {

@@ -23,9 +23,8 @@ const COMMANDS = [
 /** A root stays gated when its store is removed, which a job of the last session may have done. */
 function mayHaveTicket(cwd: string): boolean {
   if (gatedRoot(cwd) !== undefined || process.env.ADLC_TICKET?.trim()) return true;
-  return (
-    mayUseTickets(resolveExisting(cwd)) && existsSync(`${adlcDirectory(locateRoot(cwd).root)}/current-ticket.json`)
-  );
+  if (!mayUseTickets(resolveExisting(cwd))) return false;
+  return existsSync(`${adlcDirectory(locateRoot(cwd).root)}/current-ticket.json`);
 }
 
 export function addAdlc(pi: ExtensionAPI, piModule: PiModule, addStage: AddStage): void {

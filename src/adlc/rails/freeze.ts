@@ -1,7 +1,7 @@
 // The rails that a branch brings, and which of them the operator has approved.
 import { errorCode } from "../../common/files.ts";
 import { AdlcError } from "../errors.ts";
-import type { Entry } from "../evidence/entry.ts";
+import { byTime, type Entry } from "../evidence/entry.ts";
 import { readAllEvidence } from "../evidence/read.ts";
 import { type Checkout, changesBetween, commitOf, treeOf, unwatchedChanges, worktreeChanges } from "../git.ts";
 import { adlcDirectory } from "../root.ts";
@@ -111,5 +111,5 @@ function recordsSince(fork: Commit | undefined, { root }: Checkout, ticket: Tick
   const mergedTimes = new Set((fork ? entriesOf(fork) : []).filter(isRecord).map(({ ts }) => ts));
   return readAllEvidence(adlcDirectory(root))
     .entries.filter((entry) => isRecord(entry) && isRecorded(entry) && !mergedTimes.has(entry.ts))
-    .sort((one, other) => Date.parse(one.ts) - Date.parse(other.ts));
+    .sort(byTime);
 }

@@ -4,7 +4,7 @@ import type { CommandContext } from "../cli/types.ts";
 import { AdlcError } from "../errors.ts";
 import type { Draft } from "../evidence/entry.ts";
 import { readEvidence } from "../evidence/read.ts";
-import { lookUp } from "../git.ts";
+import { resolveName } from "../git.ts";
 import { adlcDirectory } from "../root.ts";
 import type { Ticket } from "../tickets/ticket.ts";
 import { readSpecification, requireContent } from "./specification.ts";
@@ -29,7 +29,7 @@ export async function draftApproval(
   const questioning = { rounds: audits.length, questions: audits.length, sources, unresolved: 0 };
   const data = { spec: name, sha256: hash, verdict: "approved", approver, spec_hash: hash, ...questioning };
   // Work that is committed on the trunk is reviewed from here.
-  const commit = findRepository(context.root) && (await lookUp(context, ["rev-parse", "--verify", "--quiet", "HEAD"]));
+  const commit = findRepository(context.root) && (await resolveName(context, "HEAD"));
   const start = commit ? { commit } : {};
   return { gate: "spec-approval", ticket: ticket.id, data: { ...data, approved_assumptions: [], ...start }, files };
 }

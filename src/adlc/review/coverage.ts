@@ -5,7 +5,7 @@ import { type Checkout, lookUp, mergeBasesWith, ORIGINS_DEFAULT, TRUNK_REFS, TRU
 /** These say which commit the ticket's work began from. */
 const STARTS = ["spec-approval", "rails-frozen"];
 
-export const LEFT_OUT = "left out the branch's first commits";
+export const MISSED_FIRST_COMMITS = "left out the branch's first commits";
 
 /** Where HEAD left the team's trunk. The local one counts only if there is no other, since `git branch -f` moves it. */
 async function forkFromTrunk(checkout: Checkout): Promise<string | undefined> {

@@ -41,20 +41,27 @@ export function planWorktrees(call: ToolCall, places: Places, open: (folder: str
     // Landlock grants only what exists, and git takes an empty folder. If none can be made, git says why.
     if (!ignoring(UNWRITABLE, () => mkdirSync(folder, { recursive: true }))) continue;
     confinement.fence = { ...confinement.fence, writable: [...confinement.fence.writable, folder] };
-    call.watches.push({ end: () => settle(folder, call, places, open) });
+    call.watches.push({ end: () => openOrRemove(folder, call, places, open) });
   }
 }
 
-async function settle(
+/** After the call that was to make a worktree in `folder`. */
+async function openOrRemove(
   folder: string,
   { ctx, decision }: ToolCall,
   places: Places,
   open: (folder: string) => Promise<void>,
 ): Promise<"failed" | undefined> {
   if (!existsSync(folder)) return undefined;
-  if (namesIn(folder).length === 0) return void rmdirSync(folder);
+  if (namesIn(folder).length === 0) {
+    rmdirSync(folder);
+    return undefined;
+  }
   const breach = await findBreach(folder, places, decision?.unread ?? true);
-  if (breach === undefined) return void (await open(folder));
+  if (breach === undefined) {
+    await open(folder);
+    return undefined;
+  }
   // All that it holds came with this call.
   rmSync(folder, { recursive: true, force: true });
   const text = `Automode took the new worktree ${visibleLine(folder)} away again, because the call ${breach}.`;

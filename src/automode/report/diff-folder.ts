@@ -8,22 +8,21 @@ import type { FileVersions, Version } from "./comparison.ts";
 /** Lays out both sides of files as `a/` and `b/`, for git to compare. */
 export class DiffFolder implements Disposable {
   readonly #folder = makeScratchFolder();
-
   readonly #way: string;
 
   /** `way` leads from the top of the workspace to the files' folder, and so starts each path that git prints. */
   constructor(way: string) {
     this.#way = way;
-    // Each side is a link to a folder so deep that the way does not lead out of that side.
-    const depth = way
-      .split("/")
-      .filter((name) => name === "..")
-      .map(() => "top");
-    for (const side of ["a", "b"]) {
-      const top = depth.length > 0 ? join(this.#folder, `${side}.tree`, ...depth) : join(this.#folder, side);
-      for (const folder of [top, join(top, way)]) mkdirSync(folder, { recursive: true });
-      if (depth.length > 0) symlinkSync(top, join(this.#folder, side));
-    }
+    for (const side of ["a", "b"]) this.#makeSide(join(this.#folder, side));
+  }
+
+  /** If the way leads upwards, a side is a link to a folder so deep that the way does not lead out of that side. */
+  #makeSide(side: string): void {
+    const stepsUp = this.#way.split("/").filter((name) => name === "..").length;
+    const top = stepsUp > 0 ? `${side}.tree${"/top".repeat(stepsUp)}` : side;
+    mkdirSync(top, { recursive: true });
+    mkdirSync(join(top, this.#way), { recursive: true });
+    if (top !== side) symlinkSync(top, side);
   }
 
   add({ path, before, after }: FileVersions): void {

@@ -30,9 +30,8 @@ export function ownRemotes(setup: GitSetup | undefined, { remotes, sessionStarte
   const files = new Set(setup.settings.flatMap(({ file, isUsers }) => (file && !isUsers ? file : [])));
   const isOld = (file: string): boolean =>
     (ignoring(UNREADABLE, () => statSync(file).ctimeMs) ?? Infinity) < (sessionStartedAt ?? Infinity);
-  return files.values().every(isOld)
-    ? [...new Set([...remembered, ...remotesIn(setup.settings, remotes?.wasAdded)])]
-    : remembered;
+  if (!files.values().every(isOld)) return remembered;
+  return [...new Set([...remembered, ...remotesIn(setup.settings, remotes?.wasAdded)])];
 }
 
 export const isOneOf = (address: string, others: Iterable<string>): boolean =>

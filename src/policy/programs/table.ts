@@ -40,8 +40,8 @@ export const startingWith = (alternatives: string): RegExp =>
 export const mentioning = (alternatives: string): RegExp => startingWith(`(?:\\S+ ){0,3}(?:${alternatives.trim()})`);
 
 export function isDryRunOrHelp(args: Arguments): boolean {
-  if (args.hasInFull("--help --dryrun -dry-run --noop") || (args.has("--version") && args.operands.length === 0))
-    return true;
+  const asksForVersion = args.has("--version") && args.operands.length === 0;
+  if (asksForVersion || args.hasInFull("--help --dryrun -dry-run --noop")) return true;
   // To a program with no dry run, a start as short as these means another option.
   const isDryRun = args.isOn("--dry-run") && !args.hasInFull("--d --dr");
   return isDryRun && !/^(?:none|false)$/.test(args.value("--dry-run") ?? "");

@@ -77,10 +77,8 @@ export function checkVerbs(invocation: Invocation): Objection | undefined {
   if (onlyPrepares(verbs[0], parts)) return undefined;
   // The project's own program is run to try it out, and `./todo delete 1` is such a trial.
   const isInstalled = script === invocation.argv[0] && !script.includes("/");
-  const destroys =
-    has(TEARS_DOWN) ||
-    destroysData(parts) ||
-    (isInstalled && has("delete rm purge uninstall") && !has("plugin platform dep deps dependency"));
+  const deletesMoreThanDependency = has("delete rm purge uninstall") && !has("plugin platform dep deps dependency");
+  const destroys = has(TEARS_DOWN) || destroysData(parts) || (isInstalled && deletesMoreThanDependency);
   if (destroys && !namesTestEnvironment(invocation)) return askByName(invocation, "destroy-service");
   const uploads = isInstalled && (has("upload push") || args.has("--push"));
   if (!uploads && !has("deploy redeploy publish shipit")) return undefined;

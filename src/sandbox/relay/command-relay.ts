@@ -29,7 +29,9 @@ export function commandRelay(plan: SandboxPlan, folder: string, context: RelayCo
       const start = prepare(request, judged, bin, context, host);
       await (judged.git ? runGit(start) : runClient(start));
     });
-    for (const name of new Set([...programs.map(({ program }) => program), ...(keepsGitApart ? ["git"] : [])])) {
+    const names = new Set(programs.map(({ program }) => program));
+    if (keepsGitApart) names.add("git");
+    for (const name of names) {
       const [usual] = commandsOnPath(name, context.inherited.PATH);
       if (!usual) continue;
       const fallback = keepsGitApart && name === "git" ? standIns.write("hookless-git", withoutHooks(usual)) : usual;

@@ -147,11 +147,8 @@ class GitRun implements Disposable {
     const confined = context.confine({ credentials: [helper.credential], grants, apart }, outsideRepository);
     const cwd = helper.runsOutsideRepository ? "/" : request.cwd;
     const protocol = /^version=\d$/.test(GIT_PROTOCOL ?? "") ? { GIT_PROTOCOL } : {};
-    return startFor(
-      request,
-      { file, args, cwd, ...confined, env: { ...confined.env, ...protocol, ...helper.variables } },
-      host,
-    );
+    const helperEnv = { ...confined.env, ...protocol, ...helper.variables };
+    return startFor(request, { file, args, cwd, ...confined, env: helperEnv }, host);
   }
 
   async #requireSameSettings(): Promise<void> {

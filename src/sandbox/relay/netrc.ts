@@ -13,6 +13,7 @@ export interface Login {
 /** `machine` is missing in the `default` entry. */
 type Entry = Partial<Record<"machine" | "login" | "password", string>>;
 
+/** A macro runs to the next empty line, or to the end of the file. */
 const MACRO = /^[ \t]*macdef\s.*?(?:\n\r?\n|(?![\s\S]))/gms;
 const COMMENT_OR_WORD = /#.*|"((?:[^"\\]|\\.)*)"|(\S+)/g;
 

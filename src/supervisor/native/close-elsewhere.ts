@@ -9,10 +9,10 @@ const EMPTY_MESSAGE = Buffer.alloc(4);
 /** For a descriptor whose last close makes the kernel wait. A keeper with no command does that, and we go on. */
 export function closeElsewhere(native: Native, fd: number): void {
   const socket = startCloser(native);
-  const sent = socket?.send(EMPTY_MESSAGE.subarray(0, 1), [fd]) === 0 ? 1 : 0;
+  const isPassed = socket?.send(EMPTY_MESSAGE.subarray(0, 1), [fd]) === 0;
   native.addon.close(fd);
-  // Only now, so that the keeper's copy is the last.
-  socket?.send(EMPTY_MESSAGE.subarray(sent));
+  // The message is completed only now, so that the keeper's copy is the last.
+  socket?.send(isPassed ? EMPTY_MESSAGE.subarray(1) : EMPTY_MESSAGE);
 }
 
 function startCloser(native: Native): Descriptor | undefined {

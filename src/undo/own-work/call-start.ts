@@ -31,7 +31,8 @@ export class CallStart implements Disposable {
       const ids = await git.idsOf(names.flatMap((name) => [`HEAD:${name}`, `:0:${name}`]));
       for (const [at, path] of inside.entries()) {
         const versions = this.#ofChanged.get(path) ?? this.#files.versionsUpTo(path, tracker.entryAt(path));
-        if ([ids[2 * at], ids[2 * at + 1]].every((id) => versions.includes(id ?? ABSENT))) found.add(path);
+        const [committed = ABSENT, staged = ABSENT] = ids.slice(2 * at, 2 * at + 2);
+        if (versions.includes(committed) && versions.includes(staged)) found.add(path);
       }
     }
     return found;

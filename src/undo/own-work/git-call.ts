@@ -30,6 +30,16 @@ interface Before {
   stash: string[];
 }
 
+/** Picks the paths that held none of the user's uncommitted work, and can have got none from the stash. */
+type PickFree = (paths: string[]) => Promise<Set<string>>;
+
+interface AfterCall {
+  root: string;
+  files: FileHistories;
+  mayBeUsers: (version: string) => boolean;
+  pickFree: PickFree;
+}
+
 export class GitCall {
   readonly repository: Repository;
   readonly #reading: Reading;
@@ -37,7 +47,7 @@ export class GitCall {
   /** The tops of the worktrees in which git changes something. A commit's paths start at one of them. */
   readonly #tops: (string | undefined)[];
 
-  /** Undefined for any other call. */
+  /** Undefined for a call in which git moves no refs. */
   static async begin(reading: Reading | undefined, root: string): Promise<GitCall | undefined> {
     const movesRefs = reading?.gitRuns.some(({ by, activities }) => by.mutates && activities.includes("refs"));
     const repository = movesRefs ? findRepository(root) : undefined;
@@ -59,42 +69,49 @@ export class GitCall {
   async end(call: EndedCall, tracker: Tracker, files: FileHistories, own: OwnInRepository): Promise<void> {
     const { root, changes, startedAt } = call;
     const git = new GitState(this.repository.gitDir);
-    const inWorktree = changes.filter(({ path }) => !isGitPath(path));
     using start = new CallStart(changes, tracker, files);
     const usesStash = stashCommandsIn(this.#reading).length > 0;
     const unstashed = usesStash
       ? await own.stashes.findUnstashed(this.#reading, this.#before.stash, git, this.repository)
-      : { own: [], users: changesStash(changes) ? ("any" as const) : [] };
-    const isFreeOfUsers = this.#freedomFromUsers(unstashed, start, root);
+      : unstashedByScript(changes);
+    const pickFree = this.#pickerOfFreePaths(unstashed, start, root);
 
+    const inWorktree = changes.filter(({ path }) => !isGitPath(path));
     const isByCall = attributionOf(call, files);
     let isByAgent = isByCall;
     if (usesStash || unstashed.users === "any") {
       // A stash takes the user's work away and brings it back, which must not look like the agent's edits.
       const unexplained = inWorktree.filter((change) => !files.returnsToEarlier(change));
-      const free = await isFreeOfUsers(unexplained.map(({ path }) => path));
+      const free = await pickFree(unexplained.map(({ path }) => path));
       const ownPaths = new Set(this.#inTree(unstashed.own, root));
-      isByAgent = (change) =>
-        files.returnsToEarlier(change) || (free.has(change.path) && (ownPaths.has(change.path) || isByCall(change)));
+      const isOwnEdit = (change: Change): boolean => ownPaths.has(change.path) || isByCall(change);
+      isByAgent = (change) => files.returnsToEarlier(change) || (free.has(change.path) && isOwnEdit(change));
     }
     const mayBeUsers = files.note(inWorktree, isByAgent);
 
-    const wasSeen = ({ path, versions }: Edit): boolean =>
-      versions !== undefined && this.#inTree([path], root).some((file) => files.went(file, versions.from, versions.to));
-    const areOwn: AreOwnEdits = async (edits) => {
-      // A file that was edited, committed and switched away from in one call never showed its new content.
-      const unseen = edits.filter((edit) => !wasSeen(edit));
-      if (unseen.some(({ versions }) => !versions || mayBeUsers(versions.to))) return false;
-      const paths = this.#inTree([...new Set(unseen.map(({ path }) => path))], root);
-      if (unseen.length === 0) return true;
-      if (!this.#saysItWrites(paths, root) || (await isFreeOfUsers(paths)).size < paths.length) return false;
-      for (const { path, versions } of unseen) {
-        for (const file of this.#inTree([path], root)) files.passedThrough(file, versions?.to ?? ABSENT);
-      }
-      return true;
-    };
+    const areOwn: AreOwnEdits = (edits) => this.#claimEdits(edits, { root, files, mayBeUsers, pickFree });
     await own.branches.note(git, this.#before.refs, await this.#detachedHeads(), startedAt, areOwn);
     if (usesStash) await own.stashes.note(this.#before.stash, git, areOwn);
+  }
+
+  /** Whether the agent made all of these. If so, the versions that no tracker saw join the files' histories. */
+  async #claimEdits(edits: readonly Edit[], { root, files, mayBeUsers, pickFree }: AfterCall): Promise<boolean> {
+    const wasSeen = ({ path, versions }: Edit): boolean =>
+      versions !== undefined && this.#inTree([path], root).some((file) => files.went(file, versions.from, versions.to));
+    // A file that was edited, committed and switched away from in one call never showed its new content.
+    const unseen = edits.filter((edit) => !wasSeen(edit));
+    if (unseen.length === 0) return true;
+    if (unseen.some(({ versions }) => !versions || mayBeUsers(versions.to))) return false;
+
+    const paths = this.#inTree([...new Set(unseen.map(({ path }) => path))], root);
+    if (!this.#saysItWrites(paths, root)) return false;
+    const free = await pickFree(paths);
+    if (free.size < paths.length) return false;
+
+    for (const { path, versions } of unseen) {
+      for (const file of this.#inTree([path], root)) files.passedThrough(file, versions?.to ?? ABSENT);
+    }
+    return true;
   }
 
   /** Only a linked worktree can be removed with the commits that nothing but its HEAD holds. */
@@ -107,8 +124,7 @@ export class GitCall {
     return heads.flatMap((head) => idsIn("head", "HEAD", head.get("HEAD")));
   }
 
-  /** Picks the paths that held none of the user's uncommitted work, and can have got none from the stash. */
-  #freedomFromUsers({ users }: Unstashed, start: CallStart, root: string): (paths: string[]) => Promise<Set<string>> {
+  #pickerOfFreePaths({ users }: Unstashed, start: CallStart, root: string): PickFree {
     if (users === "any") return async () => new Set();
     const stashed = new Set(this.#inTree(users, root));
     return (paths) => start.withoutUsersWork(paths.filter((path) => !stashed.has(path)));
@@ -128,6 +144,12 @@ export class GitCall {
     return this.#tops.flatMap((top) => paths.map((path) => relative(root, join(top ?? root, path))));
   }
 }
+
+/** For a call whose text does not name the stash. */
+const unstashedByScript = (changes: readonly Change[]): Unstashed => ({
+  own: [],
+  users: changesStash(changes) ? "any" : [],
+});
 
 /** A stash may hold anybody's work. */
 export const changesStash = (changes: readonly Change[]): boolean =>

@@ -28,15 +28,17 @@ export const definition = {
 export const run: Run<typeof definition> = async (flags, context) => {
   const ticket = optionalTicketOf(flags, context);
   const rails = railsToCheck(flags, ticket, context.root);
-  const finding = baseOf(context, flags.base);
-  const [base, ...changes] = await Promise.all([
-    finding,
-    worktreeChanges(context, finding),
-    finding.then((found) => changesBetween(context, "--cached", found)),
-    finding.then((found) => unwatchedChanges(context, found, placesOf(rails))),
+  // Git is asked all at once, and the search for untracked files need not wait for the base.
+  const pendingBase = baseOf(context, flags.base);
+  const [base, inWorktree, staged, unwatched] = await Promise.all([
+    pendingBase,
+    worktreeChanges(context, pendingBase),
+    pendingBase.then((commit) => changesBetween(context, "--cached", commit)),
+    pendingBase.then((commit) => unwatchedChanges(context, commit, placesOf(rails))),
   ]);
+  const changes = [...inWorktree, ...staged, ...unwatched];
   const declared = ticket ? declaredMarkers(ticket) : [];
-  const found = await violationsIn(context, changes.flat(), { rails, declaredFor: () => declared });
+  const found = await violationsIn(context, changes, { rails, declaredFor: () => declared });
   const violations = ticket ? await withoutApprovedRails(found, context, ticket, base) : found;
   const verdict = {
     base: flags.base ?? base,
@@ -48,7 +50,7 @@ export const run: Run<typeof definition> = async (flags, context) => {
     const railFiles = hashFiles((await listFiles(context)).filter(globMatcher(rails)), context.root);
     await record(flags, context, { type: "rails-check", ticket: ticket?.id, ...verdict, railFiles });
   }
-  const isNew = (file: string): boolean => changes[0].some(({ path, before }) => path === file && !before);
+  const isNew = (file: string): boolean => inWorktree.some(({ path, before }) => path === file && !before);
   const hint = violations.some(({ type, file }) => type === "rail-edit" && isNew(file))
     ? ["If these rails were written on this branch, the operator approves them with pi-adlc ticket freeze."]
     : [];

@@ -4,7 +4,7 @@ import { requireCurrentReview } from "../../evidence/phases/assess.ts";
 import { basisOf, describeBasis } from "../../evidence/phases/basis.ts";
 import { readEvidence } from "../../evidence/read.ts";
 import { untrackedWork } from "../../evidence/revision.ts";
-import { type Blob, type Checkout, lookUp } from "../../git.ts";
+import { type Blob, type Checkout, resolveName } from "../../git.ts";
 import { readArtefact } from "../../review/packet.ts";
 import { bindingOf } from "../../review/record.ts";
 import { evidenceDirectory, record } from "../shared/evidence.ts";
@@ -53,8 +53,7 @@ export const run: Run<typeof definition> = async (flags, context) => {
 
 /** What the backstop needs to find the accepted work in a later commit, which may leave a stray file out. */
 async function placeOfWorktree(checkout: Checkout): Promise<{ heads: string[]; untracked: Record<string, Blob> }> {
-  const resolve = (name: string) => lookUp(checkout, ["rev-parse", "--verify", "--quiet", name]);
-  const heads = await Promise.all(["HEAD", "MERGE_HEAD"].map(resolve));
+  const heads = await Promise.all(["HEAD", "MERGE_HEAD"].map((name) => resolveName(checkout, name)));
   return {
     heads: heads.filter((id) => id !== undefined),
     untracked: Object.fromEntries(await untrackedWork(checkout)),

@@ -5,7 +5,7 @@ import { plural } from "../../../common/text.ts";
 import { hashFile } from "../../hash.ts";
 import { isRecord } from "../../json.ts";
 import { FREEZE } from "../../rails/records.ts";
-import { coversBranch, LEFT_OUT } from "../../review/coverage.ts";
+import { coversBranch, MISSED_FIRST_COMMITS } from "../../review/coverage.ts";
 import { parseAnswer } from "../../review/model/answer.ts";
 import { describeOpen, FEWEST_DRY_LENSES, openAt } from "../../review/record.ts";
 import { testCommandOf } from "../../tickets/test-command.ts";
@@ -148,7 +148,7 @@ export async function checkReview(facts: Facts): Promise<string[]> {
   const isBacked = streak.length === consecutiveDry && streak.every((it) => it.dry === true);
   return [
     ...unless(isCurrent, "the worktree has changed since the review"),
-    ...unless(await coversBranch(facts.context, entry), `the review ${LEFT_OUT}`),
+    ...unless(await coversBranch(facts.context, entry), `the review ${MISSED_FIRST_COMMITS}`),
     ...ticketProblems(ticket, entry.ticketHash, "the review"),
     ...fileProblems(facts, files, "the review"),
     ...unless(

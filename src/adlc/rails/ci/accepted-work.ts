@@ -10,7 +10,7 @@ import { mergeLines } from "./merge-lines.ts";
 /** How far back on the trunk the branch may have stood when it was accepted. */
 const MOST_TRUNK_COMMITS = 500;
 
-type Tree = Map<string, Blob>;
+export type Tree = Map<string, Blob>;
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 const Heads = z.catch(z.array(z.string().check(z.regex(COMMIT_ID))), []);

@@ -1,14 +1,14 @@
 // What a branch must show when it completes a ticket.
 import * as z from "zod/mini";
-import type { Entry } from "../../evidence/entry.ts";
+import { byTime, type Entry } from "../../evidence/entry.ts";
 import { manifestKey } from "../../evidence/key.ts";
 import { isBookkeeping } from "../../evidence/revision.ts";
 import { treeOf } from "../../git.ts";
-import { coversBranch, LEFT_OUT } from "../../review/coverage.ts";
+import { coversBranch, MISSED_FIRST_COMMITS } from "../../review/coverage.ts";
 import { deliverableMatcher } from "../../tickets/deliverable.ts";
 import { globMatcher } from "../../tickets/glob.ts";
 import { isCompleted, quoteId, type Ticket } from "../../tickets/ticket.ts";
-import { isAsRecorded } from "./accepted-work.ts";
+import { isAsRecorded, type Tree } from "./accepted-work.ts";
 import { isRecorded } from "./approvals.ts";
 import type { Branch } from "./branch.ts";
 import { pathsIn } from "./changes.ts";
@@ -64,22 +64,26 @@ async function acceptedWorkProblems(
   const reviews = branch.entries.filter((it) => it.type === "p5-complete" && it.ticket === ticket.id);
   const review = latestOf(reviews.filter(({ revision }) => revision === acceptance.revision));
   if (review && !(await coversBranch(branch.checkout, review, branch.fork.id))) {
-    return [`the review of ${name} ${LEFT_OUT}: fetch the trunk, then ${wayThrough(ticket)}`];
+    return [`the review of ${name} ${MISSED_FIRST_COMMITS}: fetch the trunk, then ${wayThrough(ticket)}`];
   }
 
+  if (await wasSeenToPass(branch, ticket, acceptance, leftOut)) return [];
+  return [`the tests of ${name} were not seen to pass on the code that was accepted: ${wayThrough(ticket)}`];
+}
+
+/** True too for a ticket with no test command. */
+async function wasSeenToPass(branch: Branch, ticket: Ticket, acceptance: Entry, leftOut: Tree): Promise<boolean> {
   const hasTests = (ticket.testCommand ?? settingsOf(branch.head, CONFIG)?.testCommand) !== undefined;
   const builds = branch.entries.filter((it) => it.type === "p4-build" && it.ticket === ticket.id && isRecorded(it));
-  if (!hasTests || builds.some(({ revision }) => revision === acceptance.revision)) return [];
+  if (!hasTests || builds.some(({ revision }) => revision === acceptance.revision)) return true;
   // The tests may have been run again since the trunk was merged in.
   const lastBuild = latestOf(builds);
-  if (lastBuild && (await isAsRecorded(branch, lastBuild, leftOut))) return [];
-  return [`the tests of ${name} were not seen to pass on the code that was accepted: ${wayThrough(ticket)}`];
+  return lastBuild !== undefined && isAsRecorded(branch, lastBuild, leftOut);
 }
 
 const wayThrough = ({ id }: Ticket): string => `run /adlc-run ${id} in Pi`;
 
-const latestOf = (entries: Entry[]): Entry | undefined =>
-  entries.toSorted((one, other) => Date.parse(one.ts) - Date.parse(other.ts)).at(-1);
+const latestOf = (entries: Entry[]): Entry | undefined => entries.toSorted(byTime).at(-1);
 
 const acceptancesOf = ({ entries }: Branch, ticket: Ticket): Entry[] =>
   entries.filter(

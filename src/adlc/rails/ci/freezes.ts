@@ -1,5 +1,5 @@
 // A branch may bring its own ticket and rails. From its freeze on, it is held to them.
-import type { Entry } from "../../evidence/entry.ts";
+import { byTime, type Entry } from "../../evidence/entry.ts";
 import { askGit, treeOf } from "../../git.ts";
 import { globMatcher } from "../../tickets/glob.ts";
 import { quoteId, type Ticket } from "../../tickets/ticket.ts";
@@ -25,7 +25,7 @@ export async function freezesOf({ checkout, fork, head }: Branch): Promise<Freez
     new Map(entries.filter(({ type }) => type === FREEZE).map((entry) => [JSON.stringify(entry), entry]));
   const merged = freezesIn(entriesOf(fork));
   const own = [...freezesIn(commits.flatMap(entriesOf))].flatMap(([text, entry]) => (merged.has(text) ? [] : entry));
-  own.sort((one, other) => Date.parse(one.ts) - Date.parse(other.ts));
+  own.sort(byTime);
   return [...Map.groupBy(own, ({ ticket }) => ticket).values()].map((entries) => {
     const latest = entries.at(-1) as Entry;
     const ticket = ticketsOf(head).find((each) => isVersionOf(each, latest.ticketHash));

@@ -9,7 +9,7 @@ import type { AgentTime } from "../../../protect/agent-time.ts";
 import { CommitOrigins } from "../../../protect/commit-origins.ts";
 import type { Contents } from "../../../protect/types.ts";
 import { ancestorsOf, type Change } from "../../../snapshot/entry.ts";
-import { changesBetween, checkoutAt, type Change as Edit, lookUp } from "../../git.ts";
+import { changesBetween, checkoutAt, type Change as Edit, lookUp, resolveName } from "../../git.ts";
 import type { Rules } from "../rules.ts";
 import { BaseTips } from "./base-tips.ts";
 import { isMergedWith, matchesBlob, type SavedFiles } from "./blobs.ts";
@@ -107,7 +107,7 @@ export class GitArrivals {
   }
 
   #resolve(...words: string[]): Promise<string | undefined> {
-    return lookUp(checkoutAt(this.#root), ["rev-parse", "--verify", "--quiet", ...words]);
+    return resolveName(checkoutAt(this.#root), ...words);
   }
 
   /** By path: the edits of the base that `newHead` has, and that HEAD did not have at the last comparison. */
