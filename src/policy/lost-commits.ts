@@ -1,11 +1,13 @@
 // Commands that take a branch or a tag away from its commits. They ask only if that loses a commit of the user's.
+
 import { findRepository } from "../git/repository.ts";
 import { GitState, SYMBOLIC } from "../git/state.ts";
 import type { Arguments } from "../shell/arguments.ts";
-import { parseGit } from "../shell/git-arguments.ts";
+import { parseGit, usesRepositoryOfFolder } from "../shell/git-arguments.ts";
 import { isKnown } from "../shell/holes.ts";
+import { earlierThan, mayRepeat } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
-import type { Invocation, Reading } from "../shell/types.ts";
+import type { Invocation } from "../shell/types.ts";
 import type { CommandCheck } from "./command-check.ts";
 import { isThrowawayRepository } from "./disposable.ts";
 import { ask } from "./objection.ts";
@@ -85,7 +87,7 @@ async function keepsUsersCommits(
   givenUp: readonly string[],
   check: CommandCheck,
 ): Promise<boolean> {
-  if (!refs.every(isKnown) || !namesItsRepository(by)) return false;
+  if (!refs.every(isKnown) || !usesRepositoryOfFolder(by)) return false;
   const git = gitOf(by);
   // The same command makes the repository.
   if (!git) return true;
@@ -109,16 +111,8 @@ async function keepsUsersCommits(
 
 const shortName = (ref: string): string => ref.replace(/^refs\/\w+\//, "");
 
-const mayRepeat = (by: Invocation, { hasLoop }: Reading): boolean => hasLoop || by.parent !== undefined;
-
-const earlierThan = (by: Invocation, { invocations }: Reading): Invocation[] =>
-  invocations.slice(0, invocations.indexOf(by));
-
-const namesItsRepository = ({ cwd, argv, env }: Invocation): boolean =>
-  isKnown(cwd) && !parseGit(argv).global.has("--git-dir") && !env.has("GIT_DIR");
-
 function gitOf(by: Invocation): GitState | undefined {
-  const repository = namesItsRepository(by) ? findRepository(by.cwd) : undefined;
+  const repository = usesRepositoryOfFolder(by) ? findRepository(by.cwd) : undefined;
   return repository && new GitState(repository.gitDir);
 }
 

@@ -8,7 +8,7 @@ import { covers, expandGlob, folderEmptiedBy, globBase } from "../shell/glob.ts"
 import { isKnown } from "../shell/holes.ts";
 import { literalPath, type PathSpec } from "../shell/path-spec.ts";
 import { nameOf, statOf } from "../shell/paths.ts";
-import { changesPath } from "../shell/summary.ts";
+import { changesPath, earlierThan } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
 import type { Invocation, PathEffect, Reading, WorktreeChange } from "../shell/types.ts";
 import { ANY_DEPTH, spellingOf } from "../shell/wildcards.ts";
@@ -255,9 +255,10 @@ async function checkDiscard(check: CommandCheck, change: WorktreeChange): Promis
 }
 
 /** Once it is staged, a new file goes with the tracked changes. */
-function stagedFirst(work: readonly Uncommitted[], by: Invocation, { invocations, stagings }: Reading): Uncommitted[] {
-  const earlier = invocations.slice(0, invocations.indexOf(by));
-  return stagings.filter((staging) => earlier.includes(staging.by)).flatMap((staging) => stagedAmong(work, staging));
+function stagedFirst(work: readonly Uncommitted[], by: Invocation, reading: Reading): Uncommitted[] {
+  const earlier = earlierThan(by, reading);
+  const stagings = reading.stagings.filter((staging) => earlier.includes(staging.by));
+  return stagings.flatMap((staging) => stagedAmong(work, staging));
 }
 
 /** What git says now does not cover what the same command does first. */
@@ -266,7 +267,7 @@ function addsWorkFirst(
   by: Invocation,
   isTarget: (path: string) => boolean,
 ): boolean {
-  const earlier = reading.invocations.slice(0, reading.invocations.indexOf(by));
+  const earlier = earlierThan(by, reading);
   const bringsWork = ({ program, argv }: Invocation) =>
     program === "git" && argv.some((arg) => isAmong(arg, "pop apply reset"));
   const movesFirst = reading.effects.some(({ action, by }) => action === "move" && earlier.includes(by));

@@ -1,10 +1,12 @@
 // A server that is one of the agent's jobs may be stopped. Its data is the agent's only if the agent made that too.
+
 import { readlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { ignoring, resolveExisting, UNREADABLE } from "../common/files.ts";
 import { readSmallText } from "../secrets/secret-files.ts";
 import { argumentsOf } from "../shell/arguments.ts";
 import { isKnown } from "../shell/holes.ts";
+import { earlierThan } from "../shell/summary.ts";
 import { byProgram, isAmong } from "../shell/tables.ts";
 import type { Invocation } from "../shell/types.ts";
 import type { Listener } from "../supervisor/ports.ts";
@@ -25,7 +27,7 @@ export async function harmsOnlyOwnServer(invocation: Invocation, { reading, cont
   if (servers.length === 0 || pids.length < servers.length) return false;
   if (/^shutdown$/i.test(argv.at(-1) ?? "") && !invocation.input) return true;
   // What listens now says nothing if the same command first puts another server in its place.
-  const earlier = reading.invocations.slice(0, reading.hasLoop ? undefined : reading.invocations.indexOf(invocation));
+  const earlier = reading.hasLoop ? reading.invocations : earlierThan(invocation, reading);
   return !earlier.some(mayStopServer) && madeDataOf(pids, context);
 }
 

@@ -1,9 +1,10 @@
 // What the agent made is its own to discard. Lost files are dealt with in lost-work.ts.
+
 import { resolveExisting } from "../common/files.ts";
-import { parseGit } from "../shell/git-arguments.ts";
-import { isKnown } from "../shell/holes.ts";
+import { parseGit, usesRepositoryOfFolder } from "../shell/git-arguments.ts";
 import { nameOf } from "../shell/paths.ts";
 import { stashPlaceOf } from "../shell/stash-place.ts";
+import { earlierThan, mayRepeat } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
 import type { Invocation } from "../shell/types.ts";
 import type { CommandCheck, CommandFinding } from "./command-check.ts";
@@ -54,7 +55,7 @@ async function deletesOwnBranches(by: Invocation, { reading, context }: CommandC
   if (by.program !== "git" || !context.ownWork) return false;
   const { subcommand, args } = parseGit(by.argv);
   if (subcommand !== "branch" || !args.has("-D -d --delete") || args.has("-r --remotes")) return false;
-  const earlier = reading.invocations.slice(0, reading.invocations.indexOf(by));
+  const earlier = earlierThan(by, reading);
   const { refs } = reading.namedInGit;
   if (earlier.some(mayMoveBranch) || refs.length === 0 || refs.some(({ kind }) => kind !== "literal")) return false;
   return context.ownWork.ownsBranches(
@@ -69,15 +70,14 @@ export function mayMoveBranch({ program, argv, unread, mutates }: Invocation): b
 }
 
 async function dropsOwnStash(by: Invocation, { reading, context: { ownWork } }: CommandCheck): Promise<boolean> {
-  if (by.program !== "git" || !ownWork || !isKnown(by.cwd)) return false;
-  const { global, subcommand, args } = parseGit(by.argv);
-  if (subcommand !== "stash" || global.has("--git-dir") || by.env.has("GIT_DIR")) return false;
-  const { invocations, hasLoop } = reading;
-  const mayRepeat = hasLoop || by.parent !== undefined;
-  const others = invocations.slice(0, mayRepeat ? undefined : invocations.indexOf(by)).filter((other) => other !== by);
+  if (by.program !== "git" || !ownWork || !usesRepositoryOfFolder(by)) return false;
+  const { subcommand, args } = parseGit(by.argv);
+  if (subcommand !== "stash") return false;
+  const repeats = mayRepeat(by, reading);
+  const others = repeats ? reading.invocations.filter((other) => other !== by) : earlierThan(by, reading);
   if (others.some(mayAddToStash)) return false;
   // Once an entry has gone, the next one has its place.
-  const mayShift = mayRepeat || others.some((other) => isAmong(stashVerbOf(other), "drop pop branch"));
+  const mayShift = repeats || others.some((other) => isAmong(stashVerbOf(other), "drop pop branch"));
   const [verb, entry] = args.operands;
   return ownWork.ownsStash(verb === "drop" && !mayShift ? stashPlaceOf(entry) : undefined, by.cwd);
 }

@@ -5,8 +5,7 @@ import { isWithin, resolveExisting } from "../common/files.ts";
 import { worktreesOf } from "../git/listed-worktrees.ts";
 import { findRepository, repositoryAt, worktreeRoot } from "../git/repository.ts";
 import type { Places } from "../sandbox/places.ts";
-import { parseGit } from "../shell/git-arguments.ts";
-import { isKnown } from "../shell/holes.ts";
+import { parseGit, usesRepositoryOfFolder } from "../shell/git-arguments.ts";
 import { changesPath } from "../shell/summary.ts";
 import type { Invocation, PathEffect, Reading } from "../shell/types.ts";
 import type { CommandCheck } from "./command-check.ts";
@@ -80,11 +79,8 @@ export async function changesOnlyOwnWorktrees(by: Invocation, { reading, context
 export const isInClosedFolder = (path: string, places: Places): boolean =>
   !inWorkspace(dirname(path), places) && !isScratch(dirname(path), places);
 
-const runsInWorkspace = ({ cwd, argv, env }: Invocation, places: Places): boolean =>
-  isKnown(cwd) &&
-  inWorkspace(resolveExisting(cwd), places) &&
-  !parseGit(argv).global.has("--git-dir") &&
-  !env.has("GIT_DIR");
+const runsInWorkspace = (git: Invocation, places: Places): boolean =>
+  usesRepositoryOfFolder(git) && inWorkspace(resolveExisting(git.cwd), places);
 
 /** Such code would share what the fence grants for the worktree. */
 const runsCodeBeside = (by: Invocation, { invocations }: Reading): boolean =>

@@ -1,9 +1,11 @@
 // A plain push runs unasked, so the place to stop a secret file of the user's is on its way into a commit.
+
 import { secretsInFile } from "../secrets/declared.ts";
 import { readSmallText } from "../secrets/secret-files.ts";
 import { isKnown } from "../shell/holes.ts";
 import type { PathSpec } from "../shell/path-spec.ts";
 import { nameOf, statOf } from "../shell/paths.ts";
+import { earlierThan } from "../shell/summary.ts";
 import type { Reading, Staging } from "../shell/types.ts";
 import type { CommandCheck } from "./command-check.ts";
 import { isThrowawayRepository } from "./disposable.ts";
@@ -39,9 +41,9 @@ function holdsSecrets(path: string): boolean {
 }
 
 /** As by `echo .env >> .gitignore && git add -A`. */
-function isIgnoredFirst(file: string, staging: Staging, { effects, invocations }: Reading): boolean {
-  const earlier = invocations.slice(0, invocations.indexOf(staging.by));
-  return effects.some(
+function isIgnoredFirst(file: string, staging: Staging, reading: Reading): boolean {
+  const earlier = earlierThan(staging.by, reading);
+  return reading.effects.some(
     ({ action, path, by }) =>
       action === "write" &&
       path.text === `${staging.directory}/.gitignore` &&

@@ -60,9 +60,9 @@ export class LinkedPrograms {
     for (const installer of this.#installers) {
       const { root, programs } = installer;
       if (!this.#separated.has(root)) this.#separated.set(root, readIfFile(recordOf(root)) ?? NO_PROGRAMS);
-      if (this.#separated.get(root) === stampOf(installer)) continue;
+      if (this.#separated.get(root) === stampOfInstalls(installer)) continue;
       for (const folder of findBelow(root, programs)) await separateFolder(resolveExisting(join(root, folder)));
-      this.#remember(root, stampOf(installer));
+      this.#remember(root, stampOfInstalls(installer));
     }
   }
 
@@ -81,7 +81,7 @@ const NO_PROGRAMS = digest("");
 
 const recordOf = (root: string): string => stateDirectory("separated", digest(root));
 
-function stampOf({ root, stamps }: Installer): string {
+function stampOfInstalls({ root, stamps }: Installer): string {
   const describe = (path: string): string => {
     const stats = statOf(join(root, path));
     return `${path} ${stats?.ino} ${stats?.mtimeMs}`;

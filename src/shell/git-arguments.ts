@@ -1,5 +1,7 @@
 import { Arguments } from "./arguments.ts";
+import { isKnown } from "./holes.ts";
 import { entryOf } from "./tables.ts";
+import type { Invocation } from "./types.ts";
 
 const GLOBAL_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix";
 const MESSAGE = "-m -F --message --file";
@@ -58,3 +60,7 @@ export function configWrites(args: Arguments): boolean {
   const onlyGets = verb === "get" || args.has("--get --get-all --get-regexp --get-urlmatch -l --list");
   return args.operands.length > 1 && !onlyGets;
 }
+
+/** Whether git works on the repository around its folder, and that folder is known. */
+export const usesRepositoryOfFolder = ({ cwd, argv, env }: Invocation): boolean =>
+  isKnown(cwd) && !parseGit(argv).global.has("--git-dir") && !env.has("GIT_DIR");

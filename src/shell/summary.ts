@@ -1,4 +1,4 @@
-import type { PathEffect, Reading } from "./types.ts";
+import type { Invocation, PathEffect, Reading } from "./types.ts";
 
 const HARMLESS_DEVICE = /^\/dev\/(?:null|zero|full|u?random|tty|std(?:in|out|err)|fd\/\d+)$|^\/proc\/self\/fd\/\d+$/;
 
@@ -15,6 +15,13 @@ export const isReadOnly = (reading: Reading): boolean =>
   !runsUnreadCode(reading) &&
   !reading.effects.some(changesPath) &&
   !reading.invocations.some((invocation) => invocation.mutates);
+
+/** In the order of the text. A loop may also run later ones first. */
+export const earlierThan = (by: Invocation, { invocations }: Reading): Invocation[] =>
+  invocations.slice(0, invocations.indexOf(by));
+
+/** In a loop, or by what starts it, as `xargs` does. */
+export const mayRepeat = (by: Invocation, { hasLoop }: Reading): boolean => hasLoop || by.parent !== undefined;
 
 /** A pager or an editor that does nothing. */
 export const isInertHelper = (command: string): boolean => /^(?:cat|less|true|false|:|)$/.test(command);

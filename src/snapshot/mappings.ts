@@ -83,8 +83,8 @@ export class Mappings {
 
     const shared = hasMemory ? this.#sharedBy(pid) : [];
     const paths = shared.filter(({ isWritable }) => isWritable).map(({ path }) => path);
-    const isNear =
-      paths.length > 0 || (known?.isNear ?? (size !== NO_ADDRESS_SPACE && (!isFirst || this.#worksInTree(pid))));
+    const startsNear = (): boolean => size !== NO_ADDRESS_SPACE && (!isFirst || this.#worksInTree(pid));
+    const isNear = paths.length > 0 || (known?.isNear ?? startsNear());
     // A mapping can be made writable without a trace.
     this.#processes.set(pid, { isNear, size, idleAs: shared.length === 0 ? activity : undefined, paths });
   }

@@ -60,6 +60,7 @@ const CHECKS = new Map<string, SubcommandCheck>(
 );
 
 const TAG_REFSPEC = /^(?:v\d+\.\d|refs\/tags\/)/;
+/** A wildcard among the sources, or the stash. */
 const SWEEPING_REFSPEC = /^(?:[^:]*\*|(?:refs\/)?stash(?:$|[:@^~]))/;
 const DEPLOYING_REMOTE = /^(?:heroku|dokku|prod|production|deploy)$/;
 const ADDRESS_OF_HOST = /^(?!file:\/\/)[^/]+:/;
