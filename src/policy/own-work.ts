@@ -52,7 +52,7 @@ export async function isOwnSecretFile(
 }
 
 async function deletesOwnBranches(by: Invocation, { reading, context }: CommandCheck): Promise<boolean> {
-  if (by.program !== "git" || !context.ownWork) return false;
+  if (by.program !== "git" || !context.ownWork || !usesRepositoryOfFolder(by)) return false;
   const { subcommand, args } = parseGit(by.argv);
   if (subcommand !== "branch" || !args.has("-D -d --delete") || args.has("-r --remotes")) return false;
   const earlier = earlierThan(by, reading);

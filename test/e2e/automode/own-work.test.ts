@@ -201,6 +201,9 @@ test(
     for (const branch of ["mixed", "continued", "renamed", "mine mixed"]) {
       expect(await asks(gate, `git branch -D ${branch}`), branch).toBe(true);
     }
+    sandbox.git("clone", "-q", ".", "inner");
+    sandbox.git("-C", "inner", "branch", "mine");
+    expect(await asks(gate, "git --git-dir=inner/.git --work-tree=. branch -D mine")).toBe(true);
     expect(await asks(gate, "git branch -D mine")).toBe(false);
     expect(sandbox.git("branch", "--list", "mine")).toBe("");
   },
