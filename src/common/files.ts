@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
 
 /** Where this package keeps what belongs to no repository. */
 export function stateDirectory(...within: string[]): string {
@@ -124,3 +124,7 @@ export function* commandsOnPath(name: string, searchPath = ""): Generator<string
     if (isFile && ignoring(UNREADABLE, () => accessSync(path, constants.X_OK) ?? true)) yield path;
   }
 }
+
+/** For showing: a path in the home starts with `~`. */
+export const withTilde = (path: string): string =>
+  isWithin(homedir(), path) ? join("~", relative(homedir(), path)) : path;

@@ -1,3 +1,4 @@
+import { withTilde } from "../../common/files.ts";
 import { plural, shellQuote, visibleLine, visibleText } from "../../common/text.ts";
 import type { FolderOffer, ParsedCall, ToolCall } from "../../host/tool-call.ts";
 import { asksToLeaveFence } from "../../policy/command-rules.ts";
@@ -44,7 +45,7 @@ export function presentQuestion(question: Question): { title: string; choices: M
   const cut = subject.length - shown.length;
   const unlisted = decision.findings.length - SHOWN_FINDINGS;
   const lines = [
-    `Automode: ${visibleLine(call.tool, 80)} in ${visibleLine(call.cwd, 200)}`,
+    `Automode: ${visibleLine(call.tool, 80)} in ${visibleLine(withTilde(call.cwd), 200)}`,
     "",
     indent(visibleText(shown)),
   ];

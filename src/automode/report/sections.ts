@@ -1,7 +1,5 @@
 // A report in words, with what needs the user first.
-import { homedir } from "node:os";
-import { relative } from "node:path";
-import { isWithin } from "../../common/files.ts";
+import { withTilde } from "../../common/files.ts";
 import { formatAge, formatBytes, plural, visibleLine } from "../../common/text.ts";
 import type { Incident } from "../../host/journal/events.ts";
 import type { ChangedFile } from "./changes.ts";
@@ -44,8 +42,7 @@ const INCIDENT_WORDS: Record<Incident["kind"], [label: string, beforeUndo: strin
 export function headline({ session, workspace, state, lastEventAt }: Report): string {
   const age = formatAge(Date.now() - Date.parse(lastEventAt));
   const ending = { running: "still running", ended: `ended ${age} ago`, killed: `killed, last heard of ${age} ago` };
-  const folder = isWithin(homedir(), workspace) ? `~/${relative(homedir(), workspace)}` : workspace;
-  return visibleLine(`Session ${shortId(session)}, ${ending[state]}, in ${folder}`);
+  return visibleLine(`Session ${shortId(session)}, ${ending[state]}, in ${withTilde(workspace)}`);
 }
 
 export function sectionsOf(report: Report): Section[] {

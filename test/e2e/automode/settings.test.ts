@@ -12,7 +12,7 @@ test("Off is unfenced and logs nothing, and only the user's command gets there f
   await pi.command("/automode on");
   expect(await gate.sh("echo a-long-secret > ../held")).toMatchObject({ isError: true });
   expect(statSync(gate.logFile).mode & 0o777).toBe(0o600);
-  expect(await pi.command("/automode logs")).toContain("blocked  bash: echo [redacted] > ../held");
+  expect(await pi.command("/automode logs")).toContain("blocked  bash: echo [secret: SOME_TOKEN] > ../held");
 
   sandbox.write(gate.settingsFile, '{ "enabled": false }');
   expect(await gate.sh("touch ../held")).toMatchObject({ isError: true });
