@@ -5,6 +5,7 @@ import { isAmong } from "../shell/tables.ts";
 import type { Invocation, Reading } from "../shell/types.ts";
 import { replaceLiteralParts } from "../shell/wildcards.ts";
 import type { CommandCheck, CommandFinding } from "./command-check.ts";
+import { mayAdmitContainer } from "./container-rules.ts";
 import { exceedsPostRule, wordsOfPost } from "./post-rules.ts";
 import { mayAdmit } from "./remote-rewrites.ts";
 import { blockedBy, findRule } from "./rules.ts";
@@ -56,7 +57,9 @@ function findAdmitted(check: CommandCheck): Admitted {
   const admitted = new Map<Invocation, Rule>();
   for (const invocation of reading.invocations) {
     const spellsRewrites = mayAdmit(invocation, reading);
-    const isFit = (rule: Rule): boolean => spellsRewrites(rule) && !exceedsPostRule(rule, invocation, check);
+    const spellsOpenings = mayAdmitContainer(invocation, check);
+    const isFit = (rule: Rule): boolean =>
+      spellsRewrites(rule) && spellsOpenings(rule) && !exceedsPostRule(rule, invocation, check);
     const spellings: string[] = invocation.program === "" ? [] : spellingsOf(reading, invocation.argv);
     const post = wordsOfPost(invocation);
     if (post) spellings.push(...spellingsOf(reading, [...post, ...invocation.argv.slice(3)]));

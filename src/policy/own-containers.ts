@@ -115,7 +115,7 @@ const FULL_ID_LENGTH = 64;
 const isShortIdOf = (id: string, word: string): boolean =>
   id.length === FULL_ID_LENGTH && word.length >= SHORTEST_ID && id.startsWith(word);
 
-const ENGINES = "docker podman nerdctl docker-compose podman-compose";
+export const ENGINES = "docker podman nerdctl docker-compose podman-compose";
 const CONTROL_OPTIONS = "-t -s --time --timeout --signal";
 const ENGINE_OPTIONS = "-H -c --host --context --config --url --connection";
 const PROJECT_OPTIONS = "-f -p --file --project-name --project-directory --profile --env-file";

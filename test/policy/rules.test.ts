@@ -1,4 +1,5 @@
 // The commands here are decided, never run.
+import { symlinkSync } from "node:fs";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { decideCommand } from "../../src/policy/command.ts";
 import { findRule, ruleProblem } from "../../src/policy/rules.ts";
@@ -84,4 +85,62 @@ test.each([
   box.git("config", ...setting.split("="));
   expect(await outcome(command, box.context)).toBe(expected);
   expect(await outcome(command, { ...box.context, allowlist: [{ text: "git *" }] })).toBe(expected);
+});
+
+symlinkSync(sandbox.home, `${sandbox.workspace}/home-link`);
+const underRule = (rule, command) => outcome(command, { ...sandbox.context, allowlist: [rule] });
+
+test.each([
+  "docker run -v ~:/h alpine",
+  "docker run --rm -itv/etc:/e:ro alpine",
+  "docker run --volume=../..:/h alpine",
+  "docker run -v /var/run/docker.sock:/var/run/docker.sock alpine",
+  "docker run -v ./home-link:/h alpine",
+  "ln -s /etc later && docker run -v ./later:/h alpine",
+  'docker run -v "$DIR":/h alpine',
+  "docker run $OPTIONS alpine",
+  "docker run --mount type=bind,src=/,dst=/h alpine",
+  "docker run --mount 'type=bind,\"Source=/etc\",dst=/h' alpine",
+  "docker run --mount dst=/h,volume-opt=o=bind,volume-opt=device=/etc alpine",
+  "docker run --volumes-from db alpine",
+  "docker run --privileged alpine",
+  "docker run --name a --new-switch --privileged=true alpine",
+  "docker run --pid host alpine",
+  "docker run --net=host alpine",
+  "docker run --device /dev/sda alpine",
+  "docker run --cap-add SYS_ADMIN alpine",
+  "docker run --security-opt seccomp=unconfined alpine",
+  "docker --context dev container create --privileged alpine",
+  "docker compose -f a.yml run -v ~:/h web",
+  "docker exec --privileged web id",
+  "docker volume create -o o=bind -o device=/etc settings",
+  "timeout 5 podman run --userns=host alpine",
+])("a wildcard does not admit %s", async (command) => {
+  expect(await underRule({ text: "*" }, command)).toBe("daemon");
+  expect(await underRule({ text: command, mode: "exact" }, command)).toBe("allow");
+});
+
+test.each([
+  'docker run --rm -it -v "$PWD":/app -w /app -u "$(id -u)" node:$VERSION npm test',
+  'docker run -v "$(pwd)/src:/src:ro" -v ./dist:/dist -v .:/all -v /tmp/out:/out alpine',
+  "docker run -v data:/data -v /anonymous --mount type=tmpfs,dst=/t --mount type=bind,src=.,dst=/a alpine",
+  "docker run --network my-host --cap-drop ALL --security-opt no-new-privileges alpine",
+  "docker run --rm trainer train --device cuda -v /etc:/e",
+  "docker exec $(docker ps -q) ls",
+])("a wildcard admits %s", async (command) => {
+  expect(await underRule({ text: "docker *" }, command)).toBe("allow");
+});
+
+test.each([
+  [{ text: "docker run *--privileged*" }, "--rm --privileged", "--privileged --pid=host"],
+  [{ text: "docker run -v /srv/data:* *" }, "-v /srv/data:/d", "-v /srv/data:/d -v /etc:/e"],
+  [{ text: "docker run -v /srv/data/* *" }, "-v /srv/data/a:/d", "-v /srv/data/../../etc:/d"],
+  [{ text: "docker run -v '/srv/my data:/d' *" }, "-v '/srv/my data:/d'", "-v '/srv/my data:/d' -v /srv/my:/e"],
+  [{ text: "docker run -v *" }, "-v .:/d", "-v /etc:/d"],
+  [{ text: "docker run --cap-add=NET_ADMIN *" }, "--cap-add=NET_ADMIN", "--cap-add=NET_ADMIN --cap-add=ALL"],
+  [regex("^docker run .*--network host "), "--network host", "--network host --ipc host"],
+  [regex("^docker run( --privileged)? "), "--rm", "--privileged"],
+])("%j admits %s, and not %s", async (rule, spelled, beyond) => {
+  expect(await underRule(rule, `docker run ${spelled} alpine`)).toBe("allow");
+  expect(await underRule(rule, `docker run ${beyond} alpine`)).toBe("daemon");
 });

@@ -68,6 +68,7 @@ test.each([
 test.each([
   ["docker volume rm cache", "Always allow", "docker volume rm data"],
   ["docker exec db rm -r /tmp/a", "Always allow", "docker exec db rm -r /var"],
+  ["docker run -v /srv/a:/a alpine", "Always allow", "docker run -v /srv/b:/a alpine"],
   ["docker push app:1", "Always allow", "docker push app:2"],
   ["ssh dev pm2 restart web", "Always allow", "ssh dev 'pm2 restart web && ./wipe'"],
   ["docker start web", "Always allow, outside", "docker start db"],
