@@ -73,11 +73,13 @@ std::optional<Address> ReadAddress(const Call& call, uint64_t pointer, uint32_t 
 
 bool Endpoint::IsIpv4() const { return IN6_IS_ADDR_V4MAPPED(&address); }
 
+bool Endpoint::IsLoopback() const {
+  return IsIpv4() ? address.s6_addr[kIpv4At] == 127 : IsEqual(address, in6addr_loopback);
+}
+
 bool Endpoint::IsThisMachine() const {
-  const bool is_loopback =
-      IsIpv4() ? address.s6_addr[kIpv4At] == 127 : IsEqual(address, in6addr_loopback);
   const bool is_unspecified = IsEqual(address, in6addr_any) || IsEqual(address, Mapped({}));
-  return is_loopback || is_unspecified || IsOnAnInterface(address);
+  return IsLoopback() || is_unspecified || IsOnAnInterface(address);
 }
 
 std::string Endpoint::AddressText() const {

@@ -29,6 +29,7 @@ struct Endpoint {
   uint16_t port = 0;
 
   [[nodiscard]] bool IsIpv4() const;
+  [[nodiscard]] bool IsLoopback() const;
   // Loopback, the unspecified address, or an address of one of our interfaces.
   [[nodiscard]] bool IsThisMachine() const;
   [[nodiscard]] std::string AddressText() const;

@@ -29,7 +29,8 @@ class Broker {
       : parent_(std::move(parent)),
         writable_(std::move(rules.writable)),
         waits_(std::move(host), parent_.pid),
-        ip_(waits_, {rules.closed_ports.begin(), rules.closed_ports.end()}),
+        ip_(waits_, {rules.closed_ports.begin(), rules.closed_ports.end()},
+            {rules.open_ports.begin(), rules.open_ports.end()}),
         unix_(waits_, std::move(rules.open_sockets), std::move(rules.quiet_sockets)) {}
 
   void Run(int signals) {
@@ -81,6 +82,8 @@ class Broker {
         return ip_.Receive(*call);
       case SYS_bind:
         return unix_.NoteBind(*call);
+      case SYS_listen:
+        return Listen(*call);
       case SYS_ioctl:
         return terminals_.ServeIoctl(*call);
       case SYS_openat:
@@ -103,6 +106,12 @@ class Broker {
     const auto socket = Socket::Of(call);
     if (!socket) return FailUnread(call);
     socket->IsIp() ? ip_.Connect(call, socket, *address) : call.Continue();
+  }
+
+  void Listen(const Call& call) {
+    const auto socket = Socket::Of(call);
+    if (!socket) return FailUnread(call);
+    socket->IsIp() ? ip_.Listen(call, *socket) : call.Continue();
   }
 
   void Send(const Call& call) {
@@ -138,6 +147,7 @@ Rules TakeRules(Fields& fields) {
   Rules rules;
   rules.writable = fields.TakeTexts("write");
   rules.closed_ports = fields.TakeNumbers("closedPort");
+  rules.open_ports = fields.TakeNumbers("openPort");
   rules.open_sockets = fields.TakeTexts("openSocket");
   rules.quiet_sockets = fields.TakeTexts("quietSocket");
   return rules;

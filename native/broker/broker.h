@@ -14,6 +14,8 @@ struct Rules {
   std::vector<std::string> writable;
   // `closedPort`: TCP ports of this machine about which the host is asked.
   std::vector<long long> closed_ports;
+  // `openPort`: TCP ports on which a server may be reached from other machines.
+  std::vector<long long> open_ports;
   // `openSocket` and `quietSocket`: patterns of unix sockets that are open, or refused unasked.
   std::vector<std::string> open_sockets;
   std::vector<std::string> quiet_sockets;

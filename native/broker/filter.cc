@@ -78,7 +78,8 @@ Code TerminalRules() {
 Code SocketRules() {
   return IfEqual(SYS_socket, AllowOnlyKnownSockets()) +
          IfEqual(SYS_socketpair, AllowOnlyKnownSockets()) + IfEqual(SYS_connect, Trap()) +
-         IfEqual(SYS_bind, Trap()) + IfEqual(SYS_sendto, RefuseFastOpen(3) + TrapUnlessNull(4)) +
+         IfEqual(SYS_bind, Trap()) + IfEqual(SYS_listen, Trap()) +
+         IfEqual(SYS_sendto, RefuseFastOpen(3) + TrapUnlessNull(4)) +
          IfEqual(SYS_sendmsg, RefuseFastOpen(2) + Trap()) +
          IfEqual(SYS_sendmmsg, RefuseFastOpen(3) + Trap()) +
          IfEqual(SYS_recvfrom, TrapUnlessNull(4)) +

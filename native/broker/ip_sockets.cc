@@ -45,7 +45,14 @@ void IpSockets::Connect(const Call& call, const Shared& socket, const Address& a
   if (!target) return call.Fail(EINVAL);
   const bool is_tcp = socket->IsStream();
   const bool is_closed = is_tcp && closed_ports_.count(target->port);
-  if (StaysHere(address) && !is_closed) return MakeConnection(call, socket, address);
+  if (StaysHere(address) && !is_closed) {
+    // A connection to this machine's own address seems to come over that address's device, unless
+    // the client is tied too. IPv6 has no route for such a client.
+    const bool must_tie =
+        target->IsIpv4() && !target->IsLoopback() && tied_ports_.count(target->port);
+    if (is_tcp && must_tie && !socket->TieToLoopback()) return call.Fail(EACCES);
+    return MakeConnection(call, socket, address);
+  }
   // Programs connect a UDP socket just to learn a route, so that must neither ask nor fail.
   if (!is_tcp && !IsLookup(address)) {
     return MakeConnection(call, socket, LoopbackAddress(socket->Domain(), kDiscardPort));
@@ -55,6 +62,15 @@ void IpSockets::Connect(const Call& call, const Shared& socket, const Address& a
     if (!socket->IsStream()) NoteLookup(*socket, {address, port});
     MakeConnection(allowed, socket, LoopbackAddress(socket->Domain(), port));
   });
+}
+
+// Many servers listen on every address by default, and would give the project to anyone who asks.
+void IpSockets::Listen(const Call& call, const Socket& socket) {
+  const Endpoint own = socket.LocalEndpoint();
+  if (own.IsLoopback() || open_ports_.count(own.port)) return call.Continue();
+  if (!socket.TieToLoopback()) return call.Fail(EACCES);
+  tied_ports_.insert(own.port);
+  call.Continue();
 }
 
 void IpSockets::Send(const Call& call, const Shared& socket,

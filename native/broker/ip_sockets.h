@@ -15,10 +15,11 @@ class IpSockets {
  public:
   using Shared = std::shared_ptr<Socket>;
 
-  IpSockets(Waits& waits, std::set<long long> closed_ports)
-      : waits_(waits), closed_ports_(std::move(closed_ports)) {}
+  IpSockets(Waits& waits, std::set<long long> closed_ports, std::set<long long> open_ports)
+      : waits_(waits), closed_ports_(std::move(closed_ports)), open_ports_(std::move(open_ports)) {}
 
   void Connect(const Call& call, const Shared& socket, const Address& address);
+  void Listen(const Call& call, const Socket& socket);
   void Send(const Call& call, const Shared& socket, const std::vector<Address>& destinations);
   void Receive(const Call& call);
 
@@ -38,6 +39,9 @@ class IpSockets {
 
   Waits& waits_;
   std::set<long long> closed_ports_;
+  std::set<long long> open_ports_;
+  // Those on which a server was tied to loopback.
+  std::set<uint16_t> tied_ports_;
   // By the socket's inode.
   std::map<ino_t, Lookup> lookups_;
 };

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "address.h"
 #include "call.h"
 
 namespace tether {
@@ -24,6 +25,11 @@ class Socket {
   [[nodiscard]] ino_t Inode() const;
   // SO_SNDTIMEO, or -1 if there is none.
   [[nodiscard]] long long SendTimeoutMs() const;
+  [[nodiscard]] Endpoint LocalEndpoint() const;
+
+  // From then on the kernel gives it only what comes over loopback, whatever its address is.
+  // Returns false if it is tied to another device, which only a privileged process can undo.
+  [[nodiscard]] bool TieToLoopback() const;
 
   // Readies it to reach the gateway, which listens on 127.0.0.1 and knows a caller by its port.
   // Returns that port, or 0 with errno set.
@@ -31,7 +37,6 @@ class Socket {
 
  private:
   [[nodiscard]] int Option(int name) const;
-  [[nodiscard]] uint16_t LocalPort() const;
 
   UniqueFd fd_;
 };

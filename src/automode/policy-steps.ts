@@ -17,6 +17,7 @@ import { decideCall, policyContext } from "./decide-call.ts";
 import type { Gate } from "./gate.ts";
 import { adoptPushedRemotes } from "./network/added-remotes.ts";
 import { ConnectionGate } from "./network/connection-gate.ts";
+import { closedServerNote } from "./network/notes.ts";
 import { approveWithoutLimit } from "./network/run-without-limit.ts";
 import { rememberRemotes, remotesAtStart } from "./network/session-remotes.ts";
 import { noteOnOtherProcesses } from "./other-processes.ts";
@@ -128,6 +129,9 @@ export class PolicySteps {
     this.#gate.memory.containers ??= new OwnContainers();
     if (reading && consentOf(call)) this.#gate.memory.containers.note(reading, { output, failed });
     if (!reading || !decision || !confinement) return;
+    const network = confinement.fence?.network;
+    const noteOnServer = network && call.ran?.job && closedServerNote(wordsOf(reading), network.openPorts);
+    if (noteOnServer) noticesOf(call.ctx).tellModel(noteOnServer);
     const noteOnSignals = await this.#noteOnSignals(call, decision);
     if (noteOnSignals) return noticesOf(call.ctx).tellModel(noteOnSignals);
     const note = explainFailure({

@@ -31,6 +31,7 @@ export interface Confinement {
 export interface NetworkDecider {
   /** Allowed without coming before `decide`. */
   readonly allowedSockets: readonly string[];
+  readonly openPorts: readonly number[];
   decide(request: NetworkRequest, rules: StandingRules): Promise<NetworkDecision>;
   onRefused(refusal: NetworkRefusal): void;
 }
@@ -102,6 +103,7 @@ export class Sandbox {
         ...decider.allowedSockets,
         ...agentSockets(plan.credentials, home, process.env),
       ],
+      openPorts: decider.openPorts,
       privateSockets: plan.credentials.length > 0,
       decide: (request) => decider.decide(request, rules),
       onRefused: (refusal) => decider.onRefused(refusal),

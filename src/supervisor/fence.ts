@@ -43,7 +43,12 @@ export type FenceRules = Omit<CheckedFence, "rejoin" | "network"> & {
   broker: BrokerRules | false;
 };
 
-export type BrokerRules = { closedPorts: readonly number[]; quietSockets: readonly string[]; privateSockets: boolean };
+export type BrokerRules = {
+  closedPorts: readonly number[];
+  openPorts: readonly number[];
+  quietSockets: readonly string[];
+  privateSockets: boolean;
+};
 
 /** As in native/keeper/fence.h. */
 export interface Grants {

@@ -57,6 +57,7 @@ test(
       unread(`curl -fsS http://${host}/`),
     ];
     const messages = [(await sh(unread(`kill -0 ${gate.pi.child.pid}`))).text];
+    messages.push((await sh(`${unread("sleep 100")} --host &`)).text);
     for (const command of failing) {
       gate.answer("Decline");
       const { text, isError } = await sh(command);

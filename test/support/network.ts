@@ -76,21 +76,15 @@ export async function createNetwork({ hosts = "", resolverOptions = "", names = 
   const asUser = isRoot ? [] : ["--user", "--preserve-credentials"];
   // As root of that namespace, the program would have capabilities that the user lacks.
   const asOneself = isRoot ? [] : ["unshare", `--map-user=${process.getuid()}`, `--map-group=${process.getgid()}`];
+  const asOwner = ["nsenter", `--target=${servers.pid}`, ...asUser, "--net", "--mount"];
   return {
     folder,
+    /** The words to put before a program, so that it may change the network. */
+    asOwner,
     /** For CURL_CA_BUNDLE, NODE_EXTRA_CA_CERTS and the like. */
     certificate: join(root, "certificate.pem"),
     /** The words to put before a program, so that it runs inside. It keeps its pid and descriptors. */
-    wrapper: (cwd = "/") => [
-      "nsenter",
-      `--target=${servers.pid}`,
-      ...asUser,
-      "--net",
-      "--mount",
-      ...asOneself,
-      "env",
-      `--chdir=${cwd}`,
-    ],
+    wrapper: (cwd = "/") => [...asOwner, ...asOneself, "env", `--chdir=${cwd}`],
     /** All that has reached a server: "dns A x.test", "connect 203.0.113.10 80", "http x.test /path", "proxy …", "udp …". */
     seen: () => readFileSync(join(root, "seen"), "utf8").split("\n").filter(Boolean),
     forget: () => writeFileSync(join(root, "seen"), ""),

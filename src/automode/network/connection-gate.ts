@@ -29,6 +29,7 @@ const UNTOLD_SOURCES = ["telemetry", "cancelled"];
 /** Decides the connections of one command for as long as it lives, which as a job may be longer than its gate does. */
 export class ConnectionGate implements NetworkDecider {
   readonly allowedSockets: readonly string[];
+  readonly openPorts: readonly number[];
   readonly #firstGate: Gate;
   readonly #call: ToolCall;
   readonly #workspace: string;
@@ -45,6 +46,7 @@ export class ConnectionGate implements NetworkDecider {
     // The broker never asks about a socket such as D-Bus's, unless it knows of the grant beforehand.
     const { allowedSockets } = projectGrants(settings, places.workspace);
     this.allowedSockets = [...settings.allowedSockets, ...allowedSockets].filter(isQuietSocket);
+    this.openPorts = settings.openPorts;
   }
 
   get #gate(): Gate {

@@ -46,3 +46,16 @@ export function refusalNote(destination: Destination, source: string): string {
     `Go on without it, and tell the user${remedies[source] ?? ""}.]`,
   ].join(" ");
 }
+
+/** The ways in which a command line asks its server to listen on every address. */
+const ASKS_FOR_EVERY_ADDRESS = /\b0\.0\.0\.0\b|\[::\]|^--(?:host|lan)$/;
+
+/** Such a server prints an address for other machines all the same, which the model would pass on. */
+export function closedServerNote(words: readonly string[], openPorts: readonly number[] = []): string | undefined {
+  if (!words.some((word) => ASKS_FOR_EVERY_ADDRESS.test(word))) return undefined;
+  const except = openPorts.length > 0 ? `, unless its port is ${openPorts.join(" or ")}` : "";
+  return [
+    `[Automode keeps other machines and containers from a server in its fence${except}. Use localhost.`,
+    'The user can add its port to "openPorts" in automode.json, after which the server must be restarted.]',
+  ].join(" ");
+}

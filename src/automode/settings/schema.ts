@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { ruleProblem } from "../../policy/rules.ts";
 import type { Rule } from "../../policy/types.ts";
 import { normalEntry } from "../../sandbox/network/destination.ts";
+import { HIGHEST_PORT } from "../../supervisor/network/limit.ts";
 
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
@@ -27,6 +28,8 @@ const host = z.pipe(
   z.transform((entry) => normalEntry(entry) as string),
 );
 const socket = path.check(z.regex(/^(?:\/|~\/|@)/, "must be an absolute path, or @name for an abstract socket"));
+const NOT_A_PORT = `must be a port's number, from 1 to ${HIGHEST_PORT}`;
+const port = z.int(NOT_A_PORT).check(z.gte(1, NOT_A_PORT), z.lte(HIGHEST_PORT, NOT_A_PORT));
 const allowed = { allowedHosts: listOf(host), allowedSockets: listOf(socket) };
 const project = z.strictObject(
   { ...allowed, folders: listOf(path), runWithoutNetworkLimit: z._default(flag, false) },
@@ -72,6 +75,7 @@ export const SettingsFile = z.strictObject(
     passEnv: listOf(z.string("must be text").check(z.regex(/^\w+$/, "must be the name of a variable"))),
     network: z._default(oneOf("limited", "open"), "limited"),
     ...allowed,
+    openPorts: listOf(port),
     projects: z._default(z.record(z.string(), project, "must be an object"), {}),
     limits: z._default(limits, {}),
     approvalTimeoutMs: between(1, LONGEST_WAIT_MS, 600_000),

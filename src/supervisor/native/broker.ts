@@ -53,6 +53,7 @@ export class Broker {
       keeper: keeperPath,
       write: setup.writable,
       closedPort: setup.closedPorts,
+      openPort: setup.openPorts,
       openSocket: OPEN_SOCKETS,
       quietSocket: setup.quietSockets,
     });

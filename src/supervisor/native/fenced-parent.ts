@@ -100,8 +100,9 @@ function grantsNoMore(build: FenceRules, wanted: FenceRules): boolean {
   );
 }
 
-const brokerRules = ({ allowedSockets, privateSockets }: NetworkLimit): BrokerRules => ({
+const brokerRules = ({ allowedSockets, openPorts = [], privateSockets }: NetworkLimit): BrokerRules => ({
   closedPorts: closedPorts(),
+  openPorts: [...openPorts],
   quietSockets: quietSockets(allowedSockets),
   privateSockets: Boolean(privateSockets),
 });

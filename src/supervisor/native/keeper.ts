@@ -45,6 +45,7 @@ interface Requests {
     keeper: string;
     write: readonly string[];
     closedPort: readonly number[];
+    openPort: readonly number[];
     openSocket: readonly string[];
     quietSocket: readonly string[];
   };

@@ -5,11 +5,12 @@ import type { Destination, NetworkLimit } from "./types.ts";
 
 const NAME_PATTERN = /^(?:\*\.)?[\w-]+(?:\.[\w-]+)*\.?$/;
 const NAME_OR_IPV4 = /^[^:]*$/;
+export const HIGHEST_PORT = 65_535;
 
 /** Throws unless the option can mean only one thing. */
 export function checkNetworkLimit(limit: NetworkLimit): void {
   if (typeof limit !== "object" || limit === null || Array.isArray(limit)) throw invalid("network must be an object");
-  const { allowedHosts = [], allowedSockets = [], decide, onRefused } = limit;
+  const { allowedHosts = [], allowedSockets = [], openPorts = [], decide, onRefused } = limit;
   if (![allowedHosts, allowedSockets].every(Array.isArray))
     throw invalid("allowedHosts and allowedSockets must be arrays");
   for (const host of allowedHosts) {
@@ -20,10 +21,17 @@ export function checkNetworkLimit(limit: NetworkLimit): void {
     const isSocketName = typeof path === "string" && (isAbsolute(path) || path.startsWith("@"));
     if (!isSocketName) throw invalid(`allowedSockets takes absolute paths: ${JSON.stringify(path)}`);
   }
+  checkPorts(openPorts);
   for (const callback of [decide, onRefused]) {
     if (callback !== undefined && typeof callback !== "function")
       throw invalid("decide and onRefused must be functions");
   }
+}
+
+function checkPorts(ports: readonly number[]): void {
+  const isPort = (port: number): boolean => Number.isInteger(port) && port >= 1 && port <= HIGHEST_PORT;
+  if (Array.isArray(ports) && ports.every(isPort)) return;
+  throw invalid(`openPorts takes an array of numbers from 1 to ${HIGHEST_PORT}: ${JSON.stringify(ports)}`);
 }
 
 export function isListed({ allowedHosts = [], allowedSockets = [] }: NetworkLimit, destination: Destination): boolean {

@@ -12,6 +12,8 @@ export interface NetworkLimit {
   allowedHosts?: readonly string[] | undefined;
   /** Absolute paths of unix sockets. A folder, such as the workspace, covers all that lies beneath it. */
   allowedSockets?: readonly string[] | undefined;
+  /** TCP ports on which other machines may reach its servers. On any other, only this machine can. */
+  openPorts?: readonly number[] | undefined;
   /** Its own sockets count as outside for other fences, as befits an agent that holds a key. */
   privateSockets?: boolean | undefined;
   /**

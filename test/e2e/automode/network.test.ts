@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { LAUNCHER, runIn } from "../../support/launcher.ts";
 import { needs } from "../../support/needs.ts";
+import { ON_THE_WIRE, startNeighbour } from "../../support/neighbour.ts";
 import { ADDRESSES } from "../../support/network.ts";
 import { type NetworkGate, openNetworkGate } from "../../support/network-gate.ts";
 import { extensionFlags, PI, RELOAD_EXTENSION } from "../../support/pi.ts";
@@ -199,6 +200,24 @@ test(
     expect(requests).toContain("/run");
   },
 );
+
+test("the agent's server gives the project to another machine only on a port of openPorts", NEEDS, async () => {
+  const serve = `const [, , , host, port] = process.argv;
+    require("http").createServer((_, response) => response.end("the project")).listen(port, host);
+    setTimeout(process.exit, 100_000);`;
+  const files = { "serve.js": serve, ".pi/automode.json": '{"openPorts": [5174]}' };
+  await using gate = await openNetworkGate({ program: LAUNCHER, files, automode: { openPorts: [5173] } });
+  await using neighbour = await startNeighbour(gate.network);
+  for (const port of [5173, 5174]) {
+    const wait = `curl -s --retry 60 --retry-delay 1 --retry-connrefused localhost:${port}`;
+    const { asked, text } = await gate.ask(`node serve.js --host 0.0.0.0 ${port} & ${wait}`);
+    expect(asked).toEqual([]);
+    expect(text).toMatch(/^the project.*keeps other machines.*unless its port is 5173\..*"openPorts"/s);
+  }
+  expect(neighbour.get(`http://${ON_THE_WIRE.ipv4}:5173`)).toBe("the project");
+  expect(neighbour.get(`http://${ON_THE_WIRE.ipv4}:5174`)).toMatch(/^curl: \(7\)/);
+  expect((await gate.ask("sleep 100 &")).text).not.toContain("openPorts");
+});
 
 test('"network": "open" lifts the limit, and the status says so', NEEDS, async () => {
   await using gate = await openNetworkGate({ automode: { network: "open" } });
