@@ -48,12 +48,14 @@ export class Masking {
     return text && this.#mask(text, undefined, (withheld) => withheld);
   }
 
-  /** The user has seen what they typed, but not always what a file holds. */
-  async ofPrompt(prompt: string): Promise<InputEventResult | undefined> {
-    const [attached] = ATTACHED_FILES.exec(prompt) ?? [];
-    if (!attached) return undefined;
-    const masked = await this.ofText(attached);
-    return { action: "transform", text: prompt.replace(attached, () => masked) };
+  /** The user has seen what they typed, but not always what a file holds, or a pipe, whose text comes first. */
+  async ofPrompt(prompt: string, untypedLength: number): Promise<InputEventResult | undefined> {
+    const unseen = prompt.slice(0, untypedLength) || ATTACHED_FILES.exec(prompt)?.[0];
+    if (!unseen) return undefined;
+    // A value at the end of piped text would run on into a file's tag.
+    const pieces = unseen.split(/(?=<file name=")/);
+    const masked = (await this.#mask(pieces, undefined, (withheld) => [withheld])).join("");
+    return { action: "transform", text: prompt.replace(unseen, () => masked) };
   }
 
   /** For what we store, where even a secret that the model may see has no place. It rejects if masking fails. */

@@ -16,6 +16,7 @@ import { Notices } from "./notices.ts";
 import type { CallParser } from "./parse-call.ts";
 import type { PiModule } from "./pi.ts";
 import { whyTooOld } from "./pi-version.ts";
+import { untypedLength } from "./piped-input.ts";
 import { Presence } from "./presence.ts";
 import { sessionOf } from "./session.ts";
 import type { AddStage, FolderGuard, Refusal, Stage, StageName } from "./stage.ts";
@@ -62,9 +63,9 @@ export function joinPipeline(pi: ExtensionAPI, piModule: PiModule): AddStage {
   pi.on("turn_start", () => ours()?.endCalls(() => true));
   pi.on("agent_end", (_event, ctx) => ifOurs((pipeline) => afterAgent(pipeline, ctx)));
   pi.on("user_bash", (event, ctx) => ifOurs((pipeline) => userCommand(pipeline, event, ctx)));
-  pi.on("input", (event) => {
+  pi.on("input", (event, ctx) => {
     ours()?.presence.prompted(event);
-    return ours()?.masking.ofPrompt(event.text);
+    return ours()?.masking.ofPrompt(event.text, untypedLength(event, ctx, piModule));
   });
   pi.on("agent_start", () => ours()?.presence.runStarted());
   pi.on("agent_settled", () => ours()?.presence.runSettled());

@@ -200,6 +200,24 @@ test("an attached file is masked, and what is typed beside it is not", async () 
   expect(sent).toContain("API_KEY=[secret: API_KEY]");
 });
 
+test.each([
+  ["before a message", ["-p", `why does ${NESTED} fail`], [NESTED]],
+  ["before a file and a message", ["--mode", "json", "@fixture.js", `why ${NESTED}`], [NESTED]],
+  ["under --away", ["-p", "--away", `why ${NESTED}`], [NESTED]],
+  ["alone", ["-p"], []],
+  ["before the first of two messages", ["-p", "why", `Try ${NESTED}`], [NESTED]],
+])("text that is piped in %s is masked, and what is typed is not", async (_how, args, typed) => {
+  await using gate = await open();
+  const { sandbox, model } = gate;
+  const input = `${ENV}STRIPE_KEY=${OTHER}\n`;
+  expect(await runLauncher(sandbox, args, { input })).toMatchObject({ exitCode: 0 });
+  const sent = JSON.stringify(model.requests);
+  expect([API_KEY, PASSWORD, OTHER, NESTED].filter((value) => sent.includes(value))).toEqual(typed);
+  expect(sent).toContain("API_KEY=[secret: API_KEY]");
+  // Pi puts nothing between the two, so the first word could pass for the end of the last value.
+  if (typed.length > 0) expect(sent).toMatch(/(?:]|\\n)why/);
+});
+
 test("the decision log has no known value, even from a first call that is blocked", async () => {
   await using gate = await open({ automode: { version: 1, blocklist: [{ text: "login *" }] } });
   await gate.sh(`login ${PASSWORD}`);
