@@ -1,4 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { setStatusPart } from "../host/status-line.ts";
 import type { SessionMemory } from "./session-memory.ts";
 import type { Configuration } from "./settings/store.ts";
 
@@ -15,5 +16,5 @@ export function showStatus(
   const tally = Object.entries(counts ?? {}).flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : []));
   const text = [stateName(state), ...(state === "on" ? [...(lack ? [lack] : []), ...tally] : [])].join(" · ");
   const colour = state === "on" && lack ? "warning" : LOOKS[state][1];
-  ctx.ui.setStatus("automode", ctx.mode === "tui" ? ctx.ui.theme.fg(colour, text) : text);
+  setStatusPart(ctx, "automode", ctx.mode === "tui" ? ctx.ui.theme.fg(colour, text) : text);
 }

@@ -2,6 +2,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../common/text.ts";
 import { dialogsOf } from "../host/dialogs.ts";
+import { setStatusPart } from "../host/status-line.ts";
 import { handOver, openReadersOf, takeOver } from "./open-readers.ts";
 import { nextMessage } from "./packet/message.ts";
 import type { View } from "./packet/packet.ts";
@@ -36,7 +37,7 @@ export function startupContext(pi: ExtensionAPI): void {
   const ui = (): ExtensionContext["ui"] | undefined => unlessStale(() => (latest.hasUI ? latest.ui : undefined));
 
   function showStatus(text: string | undefined): void {
-    if (text !== shown) ui()?.setStatus(STATUS_KEY, text);
+    if (text !== shown && ui()) setStatusPart(latest, STATUS_KEY, text);
     shown = text;
   }
 

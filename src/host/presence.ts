@@ -5,6 +5,7 @@ import { ringBell } from "./dialogs/bell.ts";
 import { isKeyPress } from "./dialogs/keys.ts";
 import { dialogsOf } from "./dialogs.ts";
 import type { Notices } from "./notices.ts";
+import { setStatusPart } from "./status-line.ts";
 
 /** The end of a run that took so long rings the bell. */
 const LONG_RUN_MS = 30_000;
@@ -57,7 +58,7 @@ export class Presence {
     const { cause, missed } = this.#away;
     const { ui, mode } = this.#ctx;
     const status = missed.size > 0 ? `Away: ${missed.size} refused` : "Away";
-    ui.setStatus("away", cause && (mode === "tui" ? ui.theme.fg("warning", status) : status));
+    setStatusPart(this.#ctx, "away", cause && (mode === "tui" ? ui.theme.fg("warning", status) : status));
     if (!cause) {
       this.#stopListening?.();
       this.#stopListening = undefined;

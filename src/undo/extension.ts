@@ -4,6 +4,7 @@ import { messageOf } from "../common/text.ts";
 import { ownWorkOf, setOwnWork } from "../host/own-work.ts";
 import { jobsOf, journalOf, noticesOf } from "../host/session.ts";
 import type { AddStage, FolderGuard, Watch } from "../host/stage.ts";
+import { setStatusPart } from "../host/status-line.ts";
 import { consentOf, type ToolCall } from "../host/tool-call.ts";
 import type { Places } from "../sandbox/places.ts";
 import type { Invocation } from "../shell/types.ts";
@@ -214,13 +215,13 @@ async function showingProgress<Result>(undo: Undo, ctx: ExtensionContext, save: 
   let isShown = false;
   const timer = setInterval(() => {
     isShown = true;
-    ctx.ui.setStatus("undo", `Saving for /undo: ${undo.progress ?? "starting"}`);
+    setStatusPart(ctx, "undo", `Saving for /undo: ${undo.progress ?? "starting"}`);
   }, PROGRESS_INTERVAL_MS);
   try {
     return await save;
   } finally {
     clearInterval(timer);
-    if (isShown) ctx.ui.setStatus("undo", undefined);
+    if (isShown) setStatusPart(ctx, "undo", undefined);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { visibleLine } from "../../common/text.ts";
+import { setStatusPart } from "../../host/status-line.ts";
 import { unlessAdlcError } from "../errors.ts";
 import { linesOf } from "../evidence/lines.ts";
 import { readEvidence } from "../evidence/read.ts";
@@ -42,7 +43,7 @@ export class Display {
     if (lines?.join("\n") === this.#shown) return;
     this.#shown = lines?.join("\n");
     ctx.ui.setWidget("adlc", lines);
-    ctx.ui.setStatus("adlc-ticket", id && visibleLine(id, 36));
+    setStatusPart(ctx, "adlc-ticket", id && visibleLine(id, 36));
   }
 
   #readHints(root: string): Hints {

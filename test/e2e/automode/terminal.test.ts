@@ -27,3 +27,16 @@ test("in a real terminal, Enter declines, a choice allows, and the panel opens",
   terminal.press("Down", "Enter");
   await terminal.shows("approval-once");
 });
+
+test("the parts of the status line are set apart, also after /reload", needs("tmux"), async () => {
+  using sandbox = createSandbox();
+  await using _model = await serveModel(sandbox);
+  using terminal = openTerminal(sandbox, [process.execPath, PI, ...extensionFlags(["automode"])]);
+  await terminal.shows("Automode: On");
+  await terminal.enter("/automode away");
+  expect(await terminal.shows(/^Automode: On.*Away/m)).toMatch(/^Automode: On.* · Away *$/m);
+  await terminal.enter("/reload");
+  expect(await terminal.shows(/Reloaded.*^Automode: On.*Away/ms)).toMatch(/^Automode: On[^A]* · Away *$/m);
+  await terminal.enter("/automode back");
+  await terminal.shows(/^Automode: On *$/m);
+});
