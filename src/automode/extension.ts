@@ -33,6 +33,8 @@ export interface AutomodeOptions {
   /** The real paths of folders that may join the workspace. */
   addedFolders?: readonly string[] | undefined;
   onHealth?: ((receipt: HealthReceipt) => void) | undefined;
+  /** The caller shows a receipt's error and stops Pi, so the gate does not announce that it starts halted. */
+  stopsIfUnhealthy?: boolean | undefined;
   /** For a session that only verifies the gate: nothing is written, so nothing is saved for undo. */
   checkOnly?: boolean | undefined;
 }
@@ -63,7 +65,7 @@ export function addAutomode(
       const { agentDir = piModule.getAgentDir(), workspace = ctx.cwd, extensionDir, addedFolders } = options;
       const folders = { agentDir, workspace, extensionDir, addedFolders };
       session = new GateSession(new Gate(ctx, folders, (now) => onPlaces(now.state === "on" ? now.places : undefined)));
-      await session.start();
+      await session.start({ announcesHalt: !options.stopsIfUnhealthy });
     } catch (error) {
       session = undefined;
       failure = messageOf(error);

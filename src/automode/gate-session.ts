@@ -17,8 +17,8 @@ export class GateSession {
     this.gate = gate;
   }
 
-  async start(): Promise<void> {
-    this.gate.refresh();
+  async start({ announcesHalt }: { announcesHalt: boolean }): Promise<void> {
+    this.gate.refresh({ announcesHalt });
     // Jobs outlive /reload and /new, and must stay watched.
     if (!jobsOf(this.gate.ctx)?.runningForModel().length) return;
     await this.#load();

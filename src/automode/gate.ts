@@ -81,7 +81,7 @@ export class Gate {
   }
 
   /** The settings as they are now. A change takes effect here. */
-  refresh(): Configuration {
+  refresh({ announcesHalt = true } = {}): Configuration {
     const now = this.store.current();
     if (now === this.configuration) return now;
     this.configuration = now;
@@ -89,8 +89,8 @@ export class Gate {
     pipelineOf(this.ctx).setEnforcing("policy", now.state !== "off");
     if (now.state !== "halted") jobsOf(this.ctx)?.setLimits(now.settings.limits);
     this.#onChange(now);
-    if (now.state === "halted") this.notices.tellUser(haltedMessage(now.error), "error");
-    else for (const warning of now.warnings) this.warnOnce(warning);
+    if (now.state !== "halted") for (const warning of now.warnings) this.warnOnce(warning);
+    else if (announcesHalt) this.notices.tellUser(haltedMessage(now.error), "error");
     this.showStatus(now);
     return now;
   }

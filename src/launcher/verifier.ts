@@ -78,6 +78,7 @@ export class Verifier {
       extensionDir: packageRoot,
       addedFolders: this.#addedFolders,
       piModule: this.#piModule,
+      stopsIfUnhealthy: true,
       onHealth: (health) => {
         generation.health = health;
       },

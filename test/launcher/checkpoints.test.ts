@@ -47,6 +47,7 @@ test("settings that are not valid stop the launch, and never become Off", async 
   sandbox.write(join(sandbox.agentDir, "automode.json"), "{ enabled", 0o600);
   const { exitCode, stderr } = await runLauncher(sandbox, ["-p", "Go."]);
   expect(stderr).toMatch(/GateVerificationError: .*automode\.json/);
+  expect(String(stderr).match(/automode\.json/g)).toHaveLength(1);
   expect([exitCode, model.requests.length]).toEqual([1, 0]);
 });
 
