@@ -6,6 +6,7 @@ import {
   closeSync,
   constants,
   copyFileSync,
+  fstatSync,
   openSync,
   readFileSync,
   readSync,
@@ -27,6 +28,7 @@ import type { Steps } from "./steps.ts";
 const PAIRS_PER_LINE = 500;
 const MOST_PAIRS_PER_PATH = 1.25;
 const READ_BYTES = 2 ** 20;
+const TAIL_BYTES = 4096;
 const LONGEST_LABEL = 2000;
 const ID_LENGTH = 6;
 
@@ -168,16 +170,39 @@ function pointsAt(root: string): Point[] {
       (line) => (parseJson(line) as PointRecord | undefined) ?? [],
     );
     const ends = readEnds(folder);
-    return records.map((record) => ({
-      endBytes: ends.get(record.id),
-      ...record,
-      archive,
-      cutShort: record.id === running,
-    }));
+    // After a power cut, a record may speak of lines that never reached the disk. The log is measured last,
+    // since another Pi may be adding to both.
+    const logBytes = ignoring(["ENOENT"], () => lengthOfWholeLines(join(folder, TREE))) ?? 0;
+    return records.map((record) => {
+      const endBytes = record.endBytes ?? ends.get(record.id);
+      return {
+        ...record,
+        endBytes: endBytes !== undefined && endBytes <= logBytes ? endBytes : undefined,
+        archive,
+        cutShort: record.id === running && record.treeBytes <= logBytes,
+      };
+    });
   });
 }
 
-const readLines = (file: string): string[] => ignoring(["ENOENT"], () => readFileSync(file, "utf8").split("\n")) ?? [];
+/** A power cut may leave zeros in the place of a break and what followed it. */
+const readLines = (file: string): string[] =>
+  ignoring(["ENOENT"], () => readFileSync(file, "utf8").split(/[\n\0]+/)) ?? [];
+
+function lengthOfWholeLines(file: string): number {
+  const fd = openSync(file, "r");
+  try {
+    const block = Buffer.allocUnsafe(TAIL_BYTES);
+    for (let end = fstatSync(fd).size; end > 0; end -= TAIL_BYTES) {
+      const start = Math.max(0, end - TAIL_BYTES);
+      const lastBreak = block.subarray(0, readSync(fd, block, 0, end - start, start)).lastIndexOf("\n");
+      if (lastBreak >= 0) return start + lastBreak + 1;
+    }
+    return 0;
+  } finally {
+    closeSync(fd);
+  }
+}
 
 /** The tree after so many bytes of an archive's log. */
 export function* readTree(folder: string, bytes = Infinity): Steps<Map<string, Entry>> {

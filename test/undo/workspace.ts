@@ -56,5 +56,5 @@ export async function openWorkspace({ format, flags }, { setUp = "true", within 
       git ls-files -sv; git --no-optional-locks status -s; git config --local -l | sort`,
       cwd,
     );
-  return { box, sh, run, shell, state };
+  return { box, sh, run, shell, state, quit: () => undo.close() };
 }
