@@ -8,7 +8,7 @@ import { covers, expandGlob, folderEmptiedBy, globBase } from "../shell/glob.ts"
 import { isKnown } from "../shell/holes.ts";
 import { literalPath, type PathSpec } from "../shell/path-spec.ts";
 import { nameOf, statOf } from "../shell/paths.ts";
-import { changesPath, earlierThan } from "../shell/summary.ts";
+import { earlierThan } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
 import type { Invocation, PathEffect, Reading, WorktreeChange } from "../shell/types.ts";
 import { ANY_DEPTH, spellingOf } from "../shell/wildcards.ts";
@@ -21,7 +21,7 @@ import { ask, quoteCommand } from "./objection.ts";
 import { isWorktreeCommand, worktreeRemovedBy } from "./own-worktrees.ts";
 import { exists, inWorkspace, isScratch, realPathOf, workspaceOf } from "./paths.ts";
 import type { PolicyContext, Uncommitted } from "./types.ts";
-import { stagedAmong, targetsOf, withoutOwnWork } from "./work-at-stake.ts";
+import { addsWorkFirst, stagedAmong, targetsOf, withoutOwnWork } from "./work-at-stake.ts";
 
 const SOURCE_SWEEP = /\/\*\*\/\*\.(?:tsx?|py|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|vue|md)$/;
 const SOURCE_FOLDERS = "src source app apps packages pkg cmd internal test tests spec docs migrations";
@@ -259,25 +259,4 @@ function stagedFirst(work: readonly Uncommitted[], by: Invocation, reading: Read
   const earlier = earlierThan(by, reading);
   const stagings = reading.stagings.filter((staging) => earlier.includes(staging.by));
   return stagings.flatMap((staging) => stagedAmong(work, staging));
-}
-
-/** What git says now does not cover what the same command does first. */
-function addsWorkFirst(
-  { reading, context }: CommandCheck,
-  by: Invocation,
-  isTarget: (path: string) => boolean,
-): boolean {
-  const earlier = earlierThan(by, reading);
-  const bringsWork = ({ program, argv }: Invocation) =>
-    program === "git" && argv.some((arg) => isAmong(arg, "pop apply reset"));
-  const movesFirst = reading.effects.some(({ action, by }) => action === "move" && earlier.includes(by));
-  // What the command writes is the agent's own work, unless a move brings the user's.
-  const mayBeUsers = movesFirst || !context.ownWork;
-  const changesTarget = (effect: PathEffect) =>
-    changesPath(effect) &&
-    effect.action !== "create" &&
-    earlier.includes(effect.by) &&
-    inWorkspace(effect.path.text, context.places) &&
-    (effect.path.kind !== "literal" || isTarget(realPathOf(effect).text));
-  return earlier.some(bringsWork) || (mayBeUsers && reading.effects.some(changesTarget));
 }

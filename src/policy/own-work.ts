@@ -3,12 +3,12 @@
 import { resolveExisting } from "../common/files.ts";
 import { parseGit, usesRepositoryOfFolder } from "../shell/git-arguments.ts";
 import { nameOf } from "../shell/paths.ts";
-import { stashPlaceOf } from "../shell/stash-place.ts";
-import { earlierThan, mayRepeat } from "../shell/summary.ts";
+import { earlierThan } from "../shell/summary.ts";
 import { isAmong } from "../shell/tables.ts";
 import type { Invocation } from "../shell/types.ts";
 import type { CommandCheck, CommandFinding } from "./command-check.ts";
 import { harmsOnlyOwnServer } from "./own-servers.ts";
+import { dropsOwnStash } from "./own-stashes.ts";
 import { changesOnlyOwnWorktrees, isWorktreeCommand } from "./own-worktrees.ts";
 import { inWorkspace, isScratch } from "./paths.ts";
 import { checkProgram } from "./programs/check-program.ts";
@@ -67,31 +67,6 @@ async function deletesOwnBranches(by: Invocation, { reading, context }: CommandC
 export function mayMoveBranch({ program, argv, unread, mutates }: Invocation): boolean {
   if (program !== "git") return unread;
   return mutates && !isAmong(parseGit(argv).subcommand, "checkout switch branch fetch worktree");
-}
-
-async function dropsOwnStash(by: Invocation, { reading, context: { ownWork } }: CommandCheck): Promise<boolean> {
-  if (by.program !== "git" || !ownWork || !usesRepositoryOfFolder(by)) return false;
-  const { subcommand, args } = parseGit(by.argv);
-  if (subcommand !== "stash") return false;
-  const repeats = mayRepeat(by, reading);
-  const others = repeats ? reading.invocations.filter((other) => other !== by) : earlierThan(by, reading);
-  if (others.some(mayAddToStash)) return false;
-  // Once an entry has gone, the next one has its place.
-  const mayShift = repeats || others.some((other) => isAmong(stashVerbOf(other), "drop pop branch"));
-  const [verb, entry] = args.operands;
-  return ownWork.ownsStash(verb === "drop" && !mayShift ? stashPlaceOf(entry) : undefined, by.cwd);
-}
-
-function stashVerbOf({ program, argv }: Invocation): string | undefined {
-  const git = program === "git" ? parseGit(argv) : undefined;
-  return git?.subcommand === "stash" ? git.args.operands[0] : undefined;
-}
-
-function mayAddToStash(invocation: Invocation): boolean {
-  const { program, argv, unread, mutates } = invocation;
-  if (program !== "git") return unread;
-  if (!mutates || isAmong(stashVerbOf(invocation), "apply drop pop branch clear")) return false;
-  return !isAmong(parseGit(argv).subcommand, "add branch checkout commit fetch reset restore switch");
 }
 
 function usesOwnContainer(by: Invocation, check: CommandCheck): boolean {

@@ -2,9 +2,12 @@
 import { isWithin } from "../common/files.ts";
 import { covers, pathspecCovers } from "../shell/glob.ts";
 import type { PathSpec } from "../shell/path-spec.ts";
-import type { Staging, WorktreeChange } from "../shell/types.ts";
+import { changesPath, earlierThan } from "../shell/summary.ts";
+import { isAmong } from "../shell/tables.ts";
+import type { Invocation, PathEffect, Staging, WorktreeChange } from "../shell/types.ts";
+import type { CommandCheck } from "./command-check.ts";
 import { MOST_FILES } from "./ignored-work.ts";
-import { exists, realPathOf } from "./paths.ts";
+import { exists, inWorkspace, realPathOf } from "./paths.ts";
 import type { PolicyContext, Uncommitted } from "./types.ts";
 
 export async function withoutOwnWork(
@@ -37,4 +40,25 @@ export function stagedAmong(work: readonly Uncommitted[], staging: Staging): Unc
   const isTaken = ({ tracked, ignored }: Uncommitted) =>
     tracked || takes === "all" || (takes === "unignored" && !ignored);
   return work.filter((file) => isTaken(file) && isTarget(file.path));
+}
+
+/** What git says now does not cover what the same command does first. */
+export function addsWorkFirst(
+  { reading, context }: CommandCheck,
+  by: Invocation,
+  isTarget: (path: string) => boolean,
+): boolean {
+  const earlier = earlierThan(by, reading);
+  const bringsWork = ({ program, argv }: Invocation) =>
+    program === "git" && argv.some((arg) => isAmong(arg, "pop apply reset"));
+  const movesFirst = reading.effects.some(({ action, by }) => action === "move" && earlier.includes(by));
+  // What the command writes is the agent's own work, unless a move brings the user's.
+  const mayBeUsers = movesFirst || !context.ownWork;
+  const changesTarget = (effect: PathEffect) =>
+    changesPath(effect) &&
+    effect.action !== "create" &&
+    earlier.includes(effect.by) &&
+    inWorkspace(effect.path.text, context.places) &&
+    (effect.path.kind !== "literal" || isTarget(realPathOf(effect).text));
+  return earlier.some(bringsWork) || (mayBeUsers && reading.effects.some(changesTarget));
 }

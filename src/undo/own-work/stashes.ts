@@ -56,11 +56,12 @@ export class OwnStashes {
     }
   }
 
-  /** The newest entry has the place 0. With no place, all are meant. */
+  /** The newest entry has the place 0. With no place, all are meant. An empty stash has nothing to lose. */
   async areOwn(gitDir: string, place: number | undefined): Promise<boolean> {
-    if (this.#entries.size === 0) return false;
+    const git = new GitState(gitDir);
+    if ((await git.line(["for-each-ref", "refs/stash"])) === "") return true;
     // One commit may have several places.
-    const listing = await new GitState(gitDir).line(["rev-list", "--walk-reflogs", "refs/stash", "--"]);
+    const listing = await git.line(["rev-list", "--walk-reflogs", "refs/stash", "--"]);
     const ids = listing?.split("\n") ?? [];
     const meant = place === undefined ? ids : ids.slice(place, place + 1);
     return meant.length > 0 && meant.every((id) => this.#entries.has(id));

@@ -268,6 +268,39 @@ test("a stash of nothing but the agent's changes may be dropped", needs("Landloc
   expect([stashes(), await asks(gate, "git stash drop")]).toEqual([["untracked", "mixed"], true]);
 });
 
+test("what a call stashes it may drop, if no work of the user's can be in the stash", needs("Landlock"), async () => {
+  await using gate = await open();
+  const { sandbox } = gate;
+  const passing = [
+    "git stash && git stash drop",
+    "git stash -u; sh src/b.js; git stash drop -q",
+    "git add -A && git stash push -m try && git stash clear",
+  ];
+  for (const command of passing) {
+    await write(gate, "src/a.js", "mine\n");
+    expect(await asks(gate, command), command).toBe(false);
+    expect([sandbox.read("src/a.js"), sandbox.git("stash", "list")]).toEqual(["a\n", ""]);
+  }
+
+  sandbox.write(".env", "A=1");
+  sandbox.write(".env.notes", "the user's");
+  const reachesUsers = [
+    "git stash --all && git stash drop",
+    "git add -f .env.notes && git stash && git stash drop",
+    "git reset --soft HEAD~ && git stash && git stash drop",
+    "git stash store abc123 && git stash && git stash drop",
+  ];
+  for (const command of reachesUsers) expect(await asks(gate, command), command).toBe(true);
+  sandbox.write("notes.md", "notes");
+  expect(await asks(gate, "git stash -u && git stash drop")).toBe(true);
+  sandbox.git("clean", "-f");
+  sandbox.write("src/b.js", "the user's\n");
+  expect(await asks(gate, "git stash && git stash drop")).toBe(true);
+  // With nothing to save, `git stash` succeeds, and the entry that goes is the user's.
+  sandbox.git("stash");
+  expect(await asks(gate, "git stash && git stash drop")).toBe(true);
+});
+
 test(
   "the agent's server may be stopped, and emptied if its data is the agent's",
   needs("Landlock", "redis-server"),
