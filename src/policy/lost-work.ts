@@ -164,6 +164,8 @@ function checkSweep(path: string, recursive: boolean, workspace: string): Object
 /** Tools make it, but it is often committed. */
 const COMMITTED_OUTPUT = /\/dist(?:\/|$)/;
 
+const isRepository = (folder: string): boolean => statOf(`${folder}/.git`)?.isDirectory() === true;
+
 async function checkRemovedFiles(
   check: CommandCheck,
   { by, recursive }: PathEffect,
@@ -176,9 +178,11 @@ async function checkRemovedFiles(
   const removesOutput = isOutput(path, workspace);
   if (isSurelyOutput(path, workspace) && !COMMITTED_OUTPUT.test(path.slice(workspace.length))) return undefined;
   // Undefined for a glob with too many matches to list.
-  const present = (target.kind === "glob" ? expandGlob(path) : [path])?.filter(exists);
+  const matches = (target.kind === "glob" ? expandGlob(path) : [path])?.filter(exists);
+  const ownRepositories = await context.ownWork?.madeAmong(matches?.filter(isRepository) ?? []);
+  const present = matches?.filter((match) => !ownRepositories?.has(match));
   if (present?.length === 0) return undefined;
-  if (recursive && !removesOutput && present?.some((folder) => statOf(`${folder}/.git`)?.isDirectory())) {
+  if (recursive && !removesOutput && present?.some(isRepository)) {
     return ask("discard-work", `It deletes ${path}, a repository with its own history.`);
   }
   const work = (await check.uncommitted(workspace)) ?? (await nothingIfAllOwn(present, context));

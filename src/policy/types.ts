@@ -126,7 +126,7 @@ export interface SessionRemotes {
 
 /** What the agent has made in this Pi session, and nobody else has changed since. Paths are absolute and real. */
 export interface OwnWork {
-  /** The files that it created. Undo has saved each. */
+  /** The files that it created, and the nested repositories that it made with all that is in them. Undo has saved each. */
   madeAmong(files: readonly string[]): Promise<ReadonlySet<string>>;
   /** The files that differ from HEAD and from the index only by its changes. Undo has saved each. */
   changedAmong(files: readonly string[]): Promise<ReadonlySet<string>>;

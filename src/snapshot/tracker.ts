@@ -168,6 +168,11 @@ export class Tracker {
     return entries.keys().filter((path) => !isGitPath(path) && !entries.get(path)?.ignored);
   }
 
+  /** With ignored files and git's own. */
+  allPathsIn(folder: string): string[] {
+    return [...(this.#entries?.keys().filter((path) => isWithin(folder, path)) ?? [])];
+  }
+
   tracks(path: string): boolean {
     return this.#run?.listing.repositories.tracks(path) ?? false;
   }

@@ -51,6 +51,11 @@ export class FileHistories {
     return known !== undefined && versions.every((version) => known.includes(version));
   }
 
+  /** Whether the agent found nothing at a path, and only its changes lead to what is there now. */
+  beganAbsent(path: string, now: Entry | undefined): boolean {
+    return this.#unbroken(path, now)?.[0] === ABSENT;
+  }
+
   /** Whether a change only takes a file back to a version from among the agent's changes to it. */
   returnsToEarlier({ path, before, after }: Change): boolean {
     return this.leadsFrom([versionOf(after)], path, before);

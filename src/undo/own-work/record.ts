@@ -7,14 +7,16 @@ import { groupByDataDirectory } from "../../snapshot/data-directories.ts";
 import { type Entry, namesIn, statsOf } from "../../snapshot/entry.ts";
 import { isGitPath } from "../../snapshot/git-files.ts";
 import type { Mark, Tracker } from "../../snapshot/tracker.ts";
-import { attributionOf, CLOCK_TICK_MS } from "./attribution.ts";
+import { attributionOf, CLOCK_TICK_MS, type EndedCall } from "./attribution.ts";
 import { ABSENT, FileHistories } from "./files.ts";
 import { changesStash, GitCall, type OwnInRepository } from "./git-call.ts";
+import { OwnRepositories } from "./repositories.ts";
 import { stashCommandsIn } from "./stashes.ts";
 
 /** What the agent has made in one folder, by what the tracker saw during each of its calls. */
 export class OwnWorkRecord {
   readonly #files = new FileHistories();
+  readonly #repositories = new OwnRepositories(this.#files);
   readonly #ownIn: (repository: Repository) => OwnInRepository;
   /** When each command that could write ran. Outside the tracked tree, this is all that is seen of it. */
   readonly #commandTimes: { from: number; to: number }[] = [];
@@ -35,19 +37,41 @@ export class OwnWorkRecord {
       if (reading) this.#commandTimes.push({ from: startedAt - CLOCK_TICK_MS, to: Date.now() });
       const changes = await tracker.changesSince(mark, { withIgnored: true });
       const call = { reading, decision, startedAt, root, changes };
-      if (gitCall) return gitCall.end(call, tracker, this.#files, this.#ownIn(gitCall.repository));
-      const usesUnknownStash = changesStash(changes) || stashCommandsIn(reading).length > 0;
-      this.#files.note(
-        changes.filter(({ path }) => !isGitPath(path)),
-        usesUnknownStash ? (change) => this.#files.returnsToEarlier(change) : attributionOf(call, this.#files),
-      );
+      try {
+        if (gitCall) await gitCall.end(call, tracker, this.#files, this.#ownIn(gitCall.repository));
+        else this.#noteFiles(call);
+      } finally {
+        // Changes that could not be noted are not the agent's, and a repository must not miss them.
+        this.#repositories.note(call, tracker);
+      }
     };
+  }
+
+  #noteFiles(call: EndedCall): void {
+    const { changes, reading } = call;
+    const usesUnknownStash = changesStash(changes) || stashCommandsIn(reading).length > 0;
+    this.#files.note(
+      changes.filter(({ path }) => !isGitPath(path)),
+      usesUnknownStash ? (change) => this.#files.returnsToEarlier(change) : attributionOf(call, this.#files),
+    );
   }
 
   async madeAmong(files: readonly string[]): Promise<Set<string>> {
     const saved = await this.#savedAmong(files);
     const made = saved.filter(({ path, entry }) => this.#files.leadsFrom([ABSENT], path, entry));
-    return new Set([...made.map(({ file }) => file), ...(await this.#inOwnDataDirectories(files))]);
+    const wholes = [...(await this.#inOwnDataDirectories(files)), ...(await this.#ownRepositoriesAmong(files))];
+    return new Set([...made.map(({ file }) => file), ...wholes]);
+  }
+
+  async #ownRepositoriesAmong(folders: readonly string[]): Promise<string[]> {
+    const { tracker } = this;
+    if (!tracker) return [];
+    const topOf = (folder: string) => relative(tracker.root, folder);
+    const known = folders.filter((folder) => this.#repositories.knows(topOf(folder)));
+    // This also has the tracker look at the tree. One that cannot be saved proves nothing.
+    const unsaved = known.length > 0 ? await tracker.findUnsaved().catch(() => undefined) : undefined;
+    const isSaved = (top: string) => unsaved?.every(({ path }) => !isWithin(top, path));
+    return known.filter((folder) => isSaved(topOf(folder)) && this.#repositories.isOwn(topOf(folder), tracker));
   }
 
   /** A server writes between calls, where no change is known to be the agent's. So its folder counts as a whole. */

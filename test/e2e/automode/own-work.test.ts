@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { type GateSession, openGate } from "../../support/automode.ts";
 import { needs } from "../../support/needs.ts";
@@ -299,6 +299,53 @@ test("what a call stashes it may drop, if no work of the user's can be in the st
   // With nothing to save, `git stash` succeeds, and the entry that goes is the user's.
   sandbox.git("stash");
   expect(await asks(gate, "git stash && git stash drop")).toBe(true);
+});
+
+describe("a nested repository", needs("Landlock"), () => {
+  const start = (name: string) =>
+    `git init -q ${name} && cd ${name} && echo ${name} > x && git add x && git commit -qm x`;
+  const openWithIgnored = () => open({ files: { ...files, ".gitignore": "ignored\n" } });
+
+  test("that the agent made and filled may be removed, also after /reload", async () => {
+    await using gate = await openWithIgnored();
+    for (const name of ["try", "ignored/try", "above/try"]) await gate.sh(start(name));
+    await gate.sh("git clone -q . copy");
+    await write(gate, "late/x", "late");
+    await gate.sh("cd late && git init -q && git add x");
+    await write(gate, "copy/src/a.js", "mine\n");
+    await gate.sh("git -C copy commit -qam mine");
+    await gate.pi.command("/test-reload");
+    await gate.sh("cd try && git switch -qc other && git rm -q x && git commit -qm gone");
+    gate.sandbox.git("-C", "copy", "status");
+    for (const name of ["try", "ignored/try", "above", "copy", "late"]) {
+      expect([await asks(gate, `rm -rf ${name}`), existsSync(gate.sandbox.path(name))], name).toEqual([false, false]);
+    }
+  });
+
+  test("asks if anything in it or in its history is the user's", async () => {
+    await using gate = await openWithIgnored();
+    const { sandbox } = gate;
+    const own = ["edited", "ignored/added", "committed", "branched", "buried", "taken", "filled"];
+    for (const name of own) await gate.sh(start(name));
+    for (const name of ["users", "old"]) sandbox.git("clone", "-q", ".", name);
+    await gate.sh("mv old moved");
+    sandbox.write("folder/notes", "the user's folder");
+    await gate.sh("cd folder && git init -q && git add . && git commit -qm notes");
+    sandbox.write("edited/x", "the user's edit");
+    sandbox.write("ignored/added/y", "the user's file");
+    sandbox.git("-C", "committed", "commit", "--allow-empty", "-m", "The user's");
+    await gate.sh("git -C committed commit --allow-empty -m later");
+    sandbox.git("-C", "branched", "branch", "users");
+    sandbox.write("buried/y", "only in the history");
+    await gate.sh("cd buried && git add y && git commit -qm y");
+    rmSync(sandbox.path("buried/y"));
+    sandbox.write("taken/y", "committed and removed at once");
+    await gate.sh("cd taken && git add y && git commit -qm y && git rm -q y");
+    sandbox.write("notes.md", "notes");
+    await gate.sh("mv notes.md filled/");
+    for (const name of [...own, "users", "moved", "folder"])
+      expect(await asks(gate, `rm -rf ${name}`), name).toBe(true);
+  });
 });
 
 test(
