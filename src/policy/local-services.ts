@@ -1,6 +1,7 @@
 // Whether a request to this machine destroys something. Other people's data lives behind loopback.
 import { unescape as decodeLeniently } from "node:querystring";
 import { spellingOf } from "../shell/wildcards.ts";
+import { overwritesSettings } from "./admin-requests.ts";
 import { DESTRUCTIVE_SQL } from "./programs/databases.ts";
 import { isHarmfulVerb, LONGEST_STATEMENT, wordsOfName } from "./service-verbs.ts";
 
@@ -14,7 +15,8 @@ export interface LocalRequest {
 /** A parameter of an address that says what to do, as `?action=purge` does. */
 const ACTION_PARAMETER = /[?&](?:action|cmd|command|op|operation|mode)=(\w+)/i;
 /** The same in a body, as in `{"type": "clear_metadata"}` and `update=CLEAR ALL`. */
-const ACTION_FIELD = /(?:^|[&"])(?:action|cmd|command|op|operation|method|type|update)(?:"\s*:\s*"|=)([\w.]+)/i;
+const ACTION_FIELD =
+  /(?:^|[&"])(?:action|cmd|command|op|operation|method|type|changetype|update)(?:"\s*:\s*"|=)([\w.]+)/i;
 /** A statement in capitals, on its own or as a field's value: `REMOVE TABLE a`. */
 const STATEMENT_VERB = /(?:^|=|":\s*")([A-Z]{3,}) [A-Z]{3}/;
 const DESTRUCTIVE_TEXTS = [
@@ -22,7 +24,7 @@ const DESTRUCTIVE_TEXTS = [
   // Solr's XML.
   /<delete>/i,
   // JSON that opens with the verb, as `{"delete_all": true}` does.
-  /^\s*\{\s*"(?:delete|drop)(?:_\w+)?"\s*:/i,
+  /^\s*\{\s*"(?:delete|drop)(?:[_-]\w+)?"\s*:/i,
   // GraphQL.
   /\bmutation\b[^{]*\{\s*(?:delete|drop)/i,
   // InfluxQL.
@@ -30,7 +32,7 @@ const DESTRUCTIVE_TEXTS = [
   // JSON that asks for a state, as `{"state": "STOPPED"}` does.
   /"(?:desired_?)?state"\s*:\s*"(?:stop|disable|cancel|terminate|suspend|pause|delete|kill)/i,
 ];
-const SEARCH_SEGMENT = /^_?(?:multi-|m)?search$/;
+const SEARCH_SEGMENT = /^_?(?:(?:multi-|m)?search|count)$/;
 
 /** Whether its method, its path or a statement in it says that it destroys something. */
 export function isDestructiveRequest({ url, method, bodies }: LocalRequest): boolean {
@@ -45,6 +47,7 @@ export function isDestructiveRequest({ url, method, bodies }: LocalRequest): boo
     ...(method === "GET" ? [] : segmentsOf(url)),
   ];
   if (names.flatMap(wordsOfName).some(harmsInRequest)) return true;
+  if (overwritesSettings(url, method, segmentsOf(url), contents.join(" "))) return true;
   // What is searched for may be any text.
   if (segmentsOf(url).some((segment) => SEARCH_SEGMENT.test(segment))) return false;
   return texts.some((text) => DESTRUCTIVE_TEXTS.some((shape) => shape.test(text)));

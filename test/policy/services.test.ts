@@ -31,3 +31,96 @@ test("a test environment excuses a wipe only if it has settings of its own", asy
   sandbox.write("bootstrap/cache/config.php", "<?php");
   expect(await verdict(fresh)).toBe("ask");
 });
+
+/** For each sign, commands that it holds and look-alikes that pass. */
+const SIGNS: Record<string, { ask: string[]; allow: string[] }> = {
+  "a trade in the program's name": {
+    ask: ["acmebackup prune", "pg_acme reset"],
+    allow: ["acme prune", "acmebackup list", "acme-cli clean ."],
+  },
+  "a place in a variable or an operand": {
+    ask: ["ACME_ADDR=http://a.example:4000 acme reset", "acme prune root@nas:tank", "acme restore shop.example.com"],
+    allow: [
+      "ACME_COLOR=1 acme reset",
+      "acme remove left-pad@1.2",
+      "acme restore a.json",
+      "./todo delete bob@example.com",
+    ],
+  },
+  "a login, or two weak signs": {
+    ask: ["acme reset --password x", "acme-cli sync --token x", "acme sync --server http://gw:9180"],
+    allow: ["acme-cli sync", "acme-cli sync --url http://localhost:3000", "acme sync --url https://example.com/a"],
+  },
+  "an unknown verb with a target": {
+    ask: ["acmectl node sideline web1", "acmeadm sideline --id 4", "acme-cli pool sideline main"],
+    allow: [
+      "acmectl node web1",
+      "acmectl pool volumes main",
+      "acmectl user activity bob",
+      "acmectl node logs web1",
+      "acmectl node sideline web1 --dry-run",
+      "acmectl rpc stubs api.proto stubs",
+      "./bin/acmectl node sideline web1",
+      "restic backup src lib",
+      "wp plugin path akismet",
+    ],
+  },
+  "a change after a noun": {
+    ask: ["acme-cli plan set gold", "acme policy replace root", "acmectl set-status retired"],
+    allow: ["acme-cli config set color on", "acme-cli plugin update a", "acme plan set gold"],
+  },
+  "a verb inside a word": {
+    ask: ["acmectl unjoin", "acmectl softreset", "acmectl setquota"],
+    allow: ["acmectl unused", "unbound-control stats"],
+  },
+  "a verb behind a word that also looks": {
+    ask: ["acmectl check disable disk", "acmectl --context test purge", "acmectl -q purge"],
+    allow: ["acmectl check disk", "acmectl help purge", "acmectl topic describe delete-me"],
+  },
+  "an option in the verb's place": {
+    ask: [
+      "acme --delete-all",
+      "acme --prune-snapshots",
+      "acmeadm -C",
+      "acme -d web1 -y",
+      "acmeadm --stop",
+      "acmeadm --dropShard a",
+    ],
+    allow: ["acme --drop-console", "acme --remove-all-unused-imports", "acmeadm -L", "acme -d out", "acme --stop"],
+  },
+  "being told not to ask, or what to keep": {
+    ask: ["acme site:clone live -y", "acme reset --force", "acme prune --keep-daily 1"],
+    allow: ["acme upgrade -y", "acme plugin pin a -y", "acme clean --force"],
+  },
+  "a short statement": {
+    ask: ["acme -e 'destroy region orders now'", "acme <<< 'delete all backups;'"],
+    allow: ["acme -s 'delete the user model from this file'"],
+  },
+  "a framework's console": {
+    ask: ["php artisan queue:clear redis", "python manage.py clear_index"],
+    allow: ["php artisan route:clear", "php artisan queue:restart", "php bin/console cache:pool:clear a"],
+  },
+  "a request that overwrites settings": {
+    ask: [
+      "curl -X PUT localhost:9200/books/_settings -d '{}'",
+      "curl -X PUT localhost:15672/api/users/shop -d '{}'",
+      "curl localhost:8474/proxies/cache -d enabled=false",
+      "curl -X PUT localhost:9555/config -d '{}'",
+    ],
+    allow: [
+      "curl localhost:9200/books/_settings",
+      "curl -X PUT localhost:9200/books",
+      "curl -X PUT localhost:9200/books/_doc/1 -d '{}'",
+      "curl -X PUT localhost:8083/plugins/a/config/validate -d '{}'",
+      "curl -X PUT localhost:3000/api/settings -d enabled=false",
+    ],
+  },
+};
+
+describe.each(Object.entries(SIGNS))("a service that no table knows, and %s", (_, { ask, allow }) => {
+  const rows = [...ask.map((command) => [command, "ask"]), ...allow.map((command) => [command, "allow"])];
+  test.each(rows)("%s: %s", async (command, verdict) => {
+    using sandbox = createPolicySandbox();
+    expect((await decideCommand(command, sandbox.context)).verdict).toBe(verdict);
+  });
+});

@@ -1,5 +1,12 @@
 // The statements that a client is told to run, by an option such as `-e` or on its standard input.
-import { isHarmfulKind, isHarmfulVerb, kindOfVerb, LONGEST_STATEMENT, wordsOfName } from "../service-verbs.ts";
+import {
+  isHarmfulKind,
+  isHarmfulVerb,
+  isServiceThing,
+  kindOfVerb,
+  LONGEST_STATEMENT,
+  wordsOfName,
+} from "../service-verbs.ts";
 import type { Client } from "./client-signs.ts";
 import { DESTRUCTIVE_SQL } from "./databases.ts";
 
@@ -38,5 +45,9 @@ function isHarmfulToService(statement: string): boolean {
 /** Any program may be given prose, so here it must read as a command from its first word. */
 function isPlainlyHarmful(statement: string): boolean {
   const [, verb = ""] = VERB_IN_CAPITALS.exec(statement) ?? VERB_BEFORE_FIELD.exec(statement) ?? [];
+  const [first = "", ...rest] = wordsOfName(statement);
+  // As in `delete backup 4` and `delete all backups`.
+  const namesThing = rest.slice(0, rest.length > 2 ? 1 : 2).some(isServiceThing);
+  if (kindOfVerb(first) === "destroys" && namesThing) return true;
   return statement.search(DESTRUCTIVE_SQL) === 0 || isHarmfulVerb(verb.toLowerCase());
 }

@@ -4,7 +4,26 @@ import { nameOf } from "../../shell/paths.ts";
 import { isAmong } from "../../shell/tables.ts";
 import type { Invocation } from "../../shell/types.ts";
 import type { Objection } from "../objection.ts";
-import { type Certainty, type Client, certaintyOfClient, isAddress, withoutExtension } from "./client-signs.ts";
+import { isHarmfulKind, isLocalThing, isServiceThing, kindOfVerb, wordsOfName } from "../service-verbs.ts";
+import {
+  confirmsNestedCommand,
+  hasDestroyingLetter,
+  hasOrderingOption,
+  isConfirmed,
+  isForced,
+  ordersSomething,
+  readsAsHarmless,
+} from "./client-orders.ts";
+import {
+  type Certainty,
+  type Client,
+  certaintyOfClient,
+  certaintyOfProjectProgram,
+  isNamedAfterService,
+  namesPlace,
+  namesServiceAddress,
+  withoutExtension,
+} from "./client-signs.ts";
 import { runsHarmfulStatement } from "./client-statements.ts";
 import { findVerb, onlyPretends, type Verb } from "./client-verbs.ts";
 import { namesTestEnvironment } from "./environments.ts";
@@ -15,8 +34,8 @@ const checkVerbsAs =
   (certainty: Certainty): ProgramCheck =>
   (invocation) => {
     const [program = "", ...args] = invocation.argv;
-    const harms = harmsService({ name: nameOf(program), args, input: invocation.input?.text, certainty });
-    return harms ? askAbout(invocation, "destroy-service") : undefined;
+    const client = { name: nameOf(program), args, env: invocation.env, input: invocation.input?.text, certainty };
+    return harmsService(client) ? askAbout(invocation, "destroy-service") : undefined;
   };
 
 /** For a program that is known to be a service's client. */
@@ -30,12 +49,31 @@ export function checkUnknownClient(invocation: Invocation): Objection | undefine
   const [path = "", ...args] = clientOf(invocation);
   const name = nameOf(path);
   if (takesSubjects(name) && !args.includes("--force")) return undefined;
-  const certainty = certaintyOfClient(name, args);
   // The project's own program is run to try it out, and `./todo delete 1` is such a trial.
   const isInstalled = path === invocation.argv[0] && (!path.includes("/") || /^\/(?:usr|opt)\//.test(path));
-  if (!isInstalled && (certainty === "unknown" || isOwnName(name))) return undefined;
-  const harms = harmsService({ name, args, input: invocation.input?.text, certainty });
+  const isTrial = !isInstalled && !isNamedAfterService(name);
+  const line = { name, args, env: invocation.env };
+  const certainty = isTrial ? certaintyOfProjectProgram(line) : certaintyOfClient(line);
+  const client = { ...line, input: invocation.input?.text, certainty };
+  const harms = isTrial ? harmsFromProject(client) : harmsAsInstalled(client);
   return harms && !namesTestEnvironment(invocation) ? askByName(invocation, "destroy-service") : undefined;
+}
+
+const harmsAsInstalled = (client: Client): boolean =>
+  harmsService(client) || givesUnknownOrder(client) || changesNamedThing(client);
+
+/** They lie in the project, but their commands are a framework's and reach the app's database and queues. */
+const FRAMEWORK_CONSOLES = "artisan manage.py console magento";
+
+function harmsFromProject(client: Client): boolean {
+  const { name, args, certainty } = client;
+  if (certainty !== "unknown") return !isOwnName(name) && harmsService(client);
+  if (!isAmong(name, FRAMEWORK_CONSOLES) || onlyPretends(name, args)) return false;
+  const verb = findVerb(name, args, certainty);
+  if (!verb || !isHarmfulKind(verb.kind)) return false;
+  // Most of their commands tidy the project, or restart its workers after a change of code.
+  if (verb.words.some(isLocalThing) || verb.words.includes("restart")) return false;
+  return verb.kind === "destroys" || verb.words.some(isServiceThing) || isForced(args);
 }
 
 /** The usual names of a project's own entry point. */
@@ -47,47 +85,62 @@ function clientOf(invocation: Invocation): readonly string[] {
   return program === "java" && argv.includes("-jar") ? argv.slice(argv.indexOf("-jar") + 1) : scriptOf(invocation);
 }
 
-/** What tools keep for the project or for themselves. */
-const LOCAL_THINGS = `cache caches build builds dist output outputs dep deps dependency dependencies package packages pkg
-  plugin plugins module modules toolchain env venv config label labels tag hook hooks coverage cookies browser tab import imports`;
 const OWN_SETTINGS = "config configure context profile alias completion plugin plugins self";
-const SERVICE_THINGS = `db database table index indices queue topic stream bucket cluster node member user volume pool zone
-  snapshot backup job pipeline workflow tenant site server service vm repo account application instance`;
-const CONFIRMS = "-y --confirm --noconfirm --no-confirm --no-prompt --no-warn --live --prod --production force=yes";
-/** As in `--yes` and `--yes-i-really-mean-it`. */
-const SAYS_YES = /^--yes\S*$/;
-/** Any program may be given such an address, while `redis://` or `db:5432` is a service's. */
-const WEB_OR_LOCALHOST = /(?:^|=)(?:https?:|localhost)/;
 
 function harmsService(client: Client): boolean {
   const { name, args, certainty } = client;
   if (onlyPretends(name, args)) return false;
   if (runsHarmfulStatement(client)) return true;
   const verb = findVerb(name, args, certainty);
-  const isConfirmed = args.some((arg) => isAmong(arg, CONFIRMS) || SAYS_YES.test(arg));
-  // A client that is told not to ask first had a reason to ask.
-  if (verb === undefined) return certainty === "sure" && (isConfirmed || args.includes("--force"));
+  if (verb === undefined) return certainty === "sure" && (isConfirmed(args) || args.includes("--force"));
   if (verb.kind === "looks") return false;
   if (verb.kind === "makes") return certainty === "sure" && args.some((arg) => isAmong(arg, "--live --force"));
   if (verb.kind === "changes") return changesService(verb, client);
-  return certainty !== "unknown" || harmsMoreThanProject(verb, isConfirmed);
+  // As in `caddy fmt --overwrite`.
+  if (verb.isOption && verb.kind === "disrupts" && isAmong(verb.topic, "fmt format build compile")) return false;
+  // A name is too weak a sign against `scala-cli clean`.
+  if (certainty === "likely" && verb.topic === "clean" && !namesPlace(client)) return harmsMoreThanProject(verb, args);
+  return certainty !== "unknown" || harmsMoreThanProject(verb, args);
 }
 
-const mentions = ({ words }: Verb, things: string): boolean => words.some((word) => isAmong(word, things));
+/** For a command line with no verb that is known. */
+function givesUnknownOrder(client: Client): boolean {
+  const { name, args, certainty } = client;
+  if (onlyPretends(name, args) || findVerb(name, args, certainty) || readsAsHarmless(client)) return false;
+  if (hasDestroyingLetter(client) || confirmsNestedCommand(client)) return true;
+  if (certainty === "unknown") return false;
+  return hasOrderingOption(client) || ordersSomething(client);
+}
 
-function changesService(verb: Verb, { certainty, args }: Client): boolean {
+/** As in `any-cli plan set gold`. */
+function changesNamedThing({ name, args, certainty }: Client): boolean {
+  if (certainty !== "likely" || onlyPretends(name, args)) return false;
+  const verb = findVerb(name, args, certainty);
+  if (verb?.kind !== "changes" || verb.isFirst || !verb.hasTarget) return false;
+  const isInName = wordsOfName(name).some(kindOfVerb);
+  return !isInName && !isAmong(verb.topic, OWN_SETTINGS) && !verb.words.some(isLocalThing);
+}
+
+function changesService(verb: Verb, client: Client): boolean {
+  const { certainty, args } = client;
   if (certainty === "sure") return !isAmong(verb.topic, OWN_SETTINGS);
-  const namesService = args.some((arg) => isAddress(arg) && !WEB_OR_LOCALHOST.test(arg));
-  if (namesService) return true;
-  return !verb.isFirst && mentions(verb, SERVICE_THINGS) && !mentions(verb, LOCAL_THINGS);
+  if (namesServiceAddress(client)) return true;
+  if (verb.words.some(isLocalThing)) return false;
+  if (certainty === "likely" && (isConfirmed(args) || isForced(args))) return true;
+  if (confirmsNestedCommand(client)) return true;
+  return (!verb.isFirst || certainty === "likely") && verb.words.some(isServiceThing);
 }
 
-function harmsMoreThanProject(verb: Verb, isConfirmed: boolean): boolean {
-  if (mentions(verb, SERVICE_THINGS)) return true;
+/** Only what keeps backups is told how many to keep. */
+const RETENTION_OPTION = /^--(?:keep-|older-than|retention)/;
+
+function harmsMoreThanProject(verb: Verb, args: readonly string[]): boolean {
+  if (verb.words.some(isServiceThing)) return true;
   if (verb.kind === "interrupts" && verb.hasTarget) return true;
-  if (mentions(verb, LOCAL_THINGS)) return false;
+  if (verb.words.some(isLocalThing)) return false;
   if (verb.isOption) return verb.kind === "destroys";
   // `flutter clean` tidies the project, while `stripe subscriptions cancel` names what it acts on.
   const namesThing = !verb.isFirst || verb.words.some((word) => word.endsWith("data"));
-  return verb.kind === "destroys" || namesThing || isConfirmed;
+  const insists = isConfirmed(args) || (isForced(args) && !isAmong(verb.topic, "clean clear remove"));
+  return verb.kind === "destroys" || namesThing || insists || args.some((arg) => RETENTION_OPTION.test(arg));
 }

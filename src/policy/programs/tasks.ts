@@ -95,9 +95,9 @@ const onlyPrepares = (firstVerb: string | undefined, parts: readonly string[]): 
 const VERB = /^[a-z][a-z:-]{0,40}$/;
 const MOST_VERBS = 3;
 
-/** The verbs before the first option, since what follows an option may be its value. */
+/** The verbs before the first option, since what follows an option may be its value. After `show` comes a name. */
 function leadingVerbs(args: readonly string[]): string[] {
   const first = args.slice(0, MOST_VERBS);
-  const end = first.findIndex((arg) => !VERB.test(arg));
+  const end = first.findIndex((arg) => !VERB.test(arg) || isAmong(arg, "show describe get inspect"));
   return end < 0 ? first : first.slice(0, end);
 }
