@@ -6,7 +6,9 @@ const FAILED_SIGNAL = /kill\b.{0,80}(?:not permitted|EPERM)/i;
 const FAILED_BROWSER_SANDBOX =
   /No usable sandbox!|setuid sandbox is not running as root|Failed to move to new namespace/;
 const UNAUTHENTICATED =
-  /\bE?40[13]\b|unauthori[sz]ed|authenticat|credential|api[ _-]?key|publickey|secret key|(?:missing|no|invalid) (?:\w+ )?(?:token|password)|using password: NO/i;
+  /unauthori[sz]ed|authenticat|credential|api[ _-]?key|publickey|secret key|(?:missing|no|invalid) (?:\w+ )?(?:token|password)|using password: NO/i;
+/** On their own, these numbers are as often a line, a count or a size. */
+const REFUSING_STATUS = /(?:HTTP(?:\/[\d.]+)?|status|code|error)\W{1,4}E?40[13]\b|\b40[13]\b.{0,20}forbidden/i;
 /** After a login that worked, git's `store` helper tries to rewrite its file, for which it needs the whole home. */
 const STORE_LOCK = /^.*unable to get credential storage lock.*$/gm;
 const HARMLESS_LOCK =
@@ -56,7 +58,8 @@ function explainDenial({ words, output, failed, acts, fenced, withheld }: Confin
   const evidence = failed || acts ? output : "";
   const named = withheld.filter((name) => words.some((word) => word.includes(name)) || evidence.includes(name));
   const passwordFile = PASSWORD_FILES.find(([complaint]) => complaint.test(evidence))?.[1];
-  const lacksLogin = passwordFile !== undefined || (failed && UNAUTHENTICATED.test(output));
+  const isTurnedAway = failed && (UNAUTHENTICATED.test(output) || REFUSING_STATUS.test(output));
+  const lacksLogin = passwordFile !== undefined || isTurnedAway;
   const suspects = named.length === 0 && lacksLogin ? withheld : named;
   const causes = fenced ? causesInFence(evidence, lacksLogin, passwordFile) : [];
   if (suspects.length > 0) causes.push(aboutWithheld(suspects));
