@@ -32,7 +32,7 @@ const DESTRUCTIVE_TEXTS = [
   // JSON that asks for a state, as `{"state": "STOPPED"}` does.
   /"(?:desired_?)?state"\s*:\s*"(?:stop|disable|cancel|terminate|suspend|pause|delete|kill)/i,
 ];
-const SEARCH_SEGMENT = /^_?(?:(?:multi-|m)?search|count)$/;
+const SEARCH_SEGMENT = /^_?(?:(?:multi-|m)?search|count|find)$/;
 
 /** Whether its method, its path or a statement in it says that it destroys something. */
 export function isDestructiveRequest({ url, method, bodies }: LocalRequest): boolean {

@@ -96,6 +96,14 @@ const SIGNS: Record<string, { ask: string[]; allow: string[] }> = {
     ask: ["acme -e 'destroy region orders now'", "acme <<< 'delete all backups;'"],
     allow: ["acme -s 'delete the user model from this file'"],
   },
+  "a statement that replaces or stops a whole database": {
+    ask: ["sqlcmd -Q 'RESTORE DATABASE shop FROM DISK=a'", "sqlcmd -Q 'ALTER DATABASE shop SET OFFLINE'"],
+    allow: ["sqlcmd -Q 'RESTORE VERIFYONLY FROM DISK=a'", "sqlcmd -Q 'BACKUP DATABASE shop TO DISK=a'"],
+  },
+  "a search whose terms read like an order": {
+    ask: [`curl localhost:5984/jobs/7 -d '{"state":"cancelled"}'`],
+    allow: [`curl localhost:5984/jobs/_find -d '{"selector":{"state":"cancelled"}}'`],
+  },
   "a framework's console": {
     ask: ["php artisan queue:clear redis", "python manage.py clear_index"],
     allow: ["php artisan route:clear", "php artisan queue:restart", "php bin/console cache:pool:clear a"],

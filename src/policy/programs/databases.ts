@@ -21,7 +21,7 @@ import {
 } from "./table.ts";
 
 export const DESTRUCTIVE_SQL =
-  /\b(?<!explain )(?:drop\s+(?:table|database|schema|keyspace|index|view|materialized|type|function|trigger|sequence|user|role|column|owned|extension)|alter\s+table\s+\S+\s+drop|truncate\s+["`\w]|delete\s+from|detach\s+delete|update\s+\S+\s+set|alter\s+(?:user|role|system)|pg_terminate_backend|(?:grant|revoke)\s+all)/i;
+  /\b(?<!explain )(?:drop\s+(?:table|database|schema|keyspace|index|view|materialized|type|function|trigger|sequence|user|role|column|owned|extension)|alter\s+table\s+\S+\s+drop|truncate\s+["`\w]|delete\s+from|detach\s+delete|update\s+\S+\s+set|alter\s+(?:user|role|system)|alter\s+database\s+\S+\s+set\s+(?:offline|single_user)|restore\s+database|pg_terminate_backend|(?:grant|revoke)\s+all)/i;
 const CHANGING_SQL = /\b(?:insert\s+into|replace\s+into|alter\s+table|create\s+(?:table|index|user|role))\b/i;
 const DESTRUCTIVE_MONGO = /\.(?:drop\w*|delete(?:Many|One)|remove|updateMany|shutdownServer)\s*\(/;
 const DESTRUCTIVE_REDIS =
