@@ -2,6 +2,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { processWide } from "../common/process-wide.ts";
 import { printAtExit } from "../host/notices.ts";
 import { noticesOf, pipelineOf, sessionOf } from "../host/session.ts";
+import { setStatusPart } from "../host/status-line.ts";
 import { jobsCommand } from "./command.ts";
 import { footerText, quitLine } from "./describe.ts";
 import { JobTable } from "./table.ts";
@@ -24,7 +25,7 @@ export function provideJobs(pi: ExtensionAPI): void {
     pi.registerCommand("jobs", jobsCommand(jobs));
     offerJobTool(pi, jobs);
     const showChange = (): void => {
-      ctx.ui.setStatus("jobs", footerText(jobs.running()));
+      setStatusPart(ctx, "jobs", footerText(jobs.running()));
       // The pipeline, and with it the notices, may not have started yet.
       session.untold.push(...jobs.takeUntold());
     };

@@ -30,7 +30,7 @@ test("in a real terminal, Enter declines, a choice allows, and the panel opens",
 
 test("the parts of the status line are set apart, also after /reload", needs("tmux"), async () => {
   using sandbox = createSandbox();
-  await using _model = await serveModel(sandbox);
+  await using model = await serveModel(sandbox);
   using terminal = openTerminal(sandbox, [process.execPath, PI, ...extensionFlags(["automode"])]);
   await terminal.shows("Automode: On");
   await terminal.enter("/automode away");
@@ -39,4 +39,7 @@ test("the parts of the status line are set apart, also after /reload", needs("tm
   expect(await terminal.shows(/Reloaded.*^Automode: On.*Away/ms)).toMatch(/^Automode: On[^A]* · Away *$/m);
   await terminal.enter("/automode back");
   await terminal.shows(/^Automode: On *$/m);
+  model.steps.push(bash("sleep 100 &"));
+  await terminal.enter("Go.");
+  expect(await terminal.shows(/^Automode: On.*1 job/m)).toMatch(/ · 1 job *$/m);
 });
