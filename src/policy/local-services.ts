@@ -34,22 +34,23 @@ const DESTRUCTIVE_TEXTS = [
 ];
 const SEARCH_SEGMENT = /^_?(?:(?:multi-|m)?search|count|find)$/;
 
-/** Whether its method, its path or a statement in it says that it destroys something. */
+/** Whether its method, its path or a statement in it says that it destroys something or overwrites settings. */
 export function isDestructiveRequest({ url, method, bodies }: LocalRequest): boolean {
   if (method === "DELETE") return true;
   const address = decode(spellingOf(url));
   const contents = bodies.map(decode);
   const texts = [address, ...contents];
+  const segments = segmentsOf(url);
   const names = [
     firstCapture(ACTION_PARAMETER, address),
     ...contents.map((content) => firstCapture(ACTION_FIELD, content)),
     ...texts.map((text) => firstCapture(STATEMENT_VERB, text)),
-    ...(method === "GET" ? [] : segmentsOf(url)),
+    ...(method === "GET" ? [] : segments),
   ];
   if (names.flatMap(wordsOfName).some(harmsInRequest)) return true;
-  if (overwritesSettings(url, method, segmentsOf(url), contents.join(" "))) return true;
+  if (overwritesSettings(url, method, segments, contents.join(" "))) return true;
   // What is searched for may be any text.
-  if (segmentsOf(url).some((segment) => SEARCH_SEGMENT.test(segment))) return false;
+  if (segments.some((segment) => SEARCH_SEGMENT.test(segment))) return false;
   return texts.some((text) => DESTRUCTIVE_TEXTS.some((shape) => shape.test(text)));
 }
 

@@ -1,61 +1,29 @@
-// What a word on a client's command line, or in a request's path, says about a service's data.
+// What a verb on a client's command line, or in a request's path, does to a service's data.
 import { isAmong, words } from "../shell/tables.ts";
 
 /** These destroy, whatever program they are given to. */
-const DESTROYS = `delete del rm rmr rb purge destroy drop truncate wipe erase expunge flush revoke terminate decommission
-  deprovision undeploy unpublish undefine deregister unregister evict expel drain failover switchover shutdown expire
-  forget obliterate assassinate nuke teardown empty kick ban seal refund recover shred trash zap rmdir retire cull evacuate dismantle deallocate`;
+const DESTROYS = `delete del rm rmr rb purge destroy drop truncate wipe erase expunge flush revoke terminate
+  decommission deprovision undeploy unpublish undefine deregister unregister evict expel drain failover switchover
+  shutdown expire forget obliterate assassinate nuke teardown empty kick ban seal refund recover shred trash zap rmdir
+  retire cull evacuate dismantle deallocate`;
 /** These end something that is running, which a tool that works on the project's files does not have. */
 const INTERRUPTS = "stop kill cancel abort suspend pause halt reboot poweroff hangup disable disconnect dequeue mute";
 /** These harm a service, but are routine for a tool that works on the project. */
 const DISRUPTS = `remove clear clean cleanup reset restore prune trim compact gc vacuum shrink undo deactivate activate
-  archive detach leave rollback revert promote demote unload restart reinit reinitialize reinstall alter overwrite unlock
-  rotate block deny reject unset discard fail invalidate rebalance cordon fence quarantine standby unassign unbind unsubscribe
-  freeze isolate takeover stepdown decline`;
+  archive detach leave rollback revert promote demote unload restart reinit reinitialize reinstall alter overwrite
+  unlock rotate block deny reject unset discard fail invalidate rebalance cordon fence quarantine standby unassign
+  unbind unsubscribe freeze isolate takeover stepdown decline`;
 /** These overwrite a setting or a state. Any program has them, so they count only for a service's client. */
-const CHANGES = `set update modify edit replace rename move mv resize scale sync apply reconfigure reload renew regenerate
-  reassign transfer resolve close lock skip down off out offline quit power upgrade downgrade force repair passwd
-  logout reparent commit enable unmonitor unban unblock unseal quiesce retry requeue replay rerun resume put patch
-  swap toggle change chown chmod grant import silence hide rewind rollover reindex rebuild recreate upsert merge assign`;
+const CHANGES = `set update modify edit replace rename move mv resize scale sync apply reconfigure reload renew
+  regenerate reassign transfer resolve close lock skip down off out offline quit power upgrade downgrade force repair
+  passwd logout reparent commit enable unmonitor unban unblock unseal quiesce retry requeue replay rerun resume put
+  patch swap toggle change chown chmod grant import silence hide rewind rollover reindex rebuild recreate upsert merge
+  assign`;
 /** Words that are nouns too are left out, for the sake of `logs delete`. */
-const LOOKS = `list ls get show describe view status info inspect stat help man search find query select count diff validate
-  verify check test lint explain tail watch completion preview`;
+const LOOKS = `list ls get show describe view status info inspect stat help man search find query select count diff
+  validate verify check test lint explain tail watch completion preview`;
 /** What follows these is a name or a text, as in `todo add delete old rows`. */
 const MAKES = "create add new init generate gen make scaffold run exec say ask echo print";
-
-/** What is asked for by its name alone, as in `anyctl osd tree`. */
-const REPORTS = `log logs journal history events stats statistics metric metrics usage size du df top ps health ping version whoami
-  who tree topology ring map graph report summary detail details state role overview progress lag trace dump export save
-  download fetch retrieve display pull read cat head peek consume subscribe sub listen monitor follow scan grep lookup resolve locate match
-  exists has is can which where last latest current next plan dryrun compare analyze audit diagnose doctor debug digest
-  hash checksum output stdout schema spec meta metadata config members wait open browse console shell connect login docs
-  benchmark bench perf`;
-/** These report when a word starts or ends with them, as `listnodes` and `tpstats` do. */
-const REPORTS_IN_WORD = words("list get show dump stat stats status state info history check log");
-/** A service's tool often helps to develop for it too, and to feed it. */
-const PROJECT_WORK = `build compile bundle fmt format render template convert serve server dev start standalone ui install
-  setup prepare codegen typegen extract translate sourcemaps doc pack package send produce write submit request trigger comment`;
-
-export const isReport = (word: string): boolean =>
-  isAmong(word, LOOKS) ||
-  isAmong(word, REPORTS) ||
-  REPORTS_IN_WORD.some((part) => word.startsWith(part) || word.endsWith(part));
-
-export const isProjectWork = (word: string): boolean => isAmong(word, PROJECT_WORK);
-
-const SERVICE_THINGS = `db database table index indices queue topic stream bucket cluster node member user volume pool
-  zone snapshot backup job pipeline workflow tenant site server service vm repo account application instance region
-  replica partition subscription collection policy role acl secret certificate host domain record consumer`;
-/** What tools keep for the project or for themselves. */
-const LOCAL_THINGS = `cache build dist out output dep dependency dependencies package pkg plugin module toolchain env venv
-  config label tag hook coverage cookie browser tab import view optimize asset`;
-
-const isOrIsPluralOf = (word: string, nouns: string): boolean =>
-  isAmong(word, nouns) || (word.endsWith("s") && isAmong(word.slice(0, -1), nouns));
-
-export const isServiceThing = (word: string): boolean => isOrIsPluralOf(word, SERVICE_THINGS);
-
-export const isLocalThing = (word: string): boolean => isOrIsPluralOf(word, LOCAL_THINGS);
 
 /** A noun may follow these with nothing between, as in `deleteall` and `stopdaemon`. */
 const STARTS_WORD = words("delete remove purge flush clear drop destroy truncate disable stop kill reset undo fail");
@@ -84,7 +52,8 @@ export function kindOfVerb(word: string): VerbKind | undefined {
   return takesBack(word) ? "changes" : undefined;
 }
 
-const isListedVerb = (word: string): boolean =>
+/** In one of the lists of verbs that change something, harmful ones included. */
+const isListedAsChanging = (word: string): boolean =>
   [DESTROYS, INTERRUPTS, DISRUPTS, CHANGES].some((verbs) => isAmong(word, verbs));
 
 const BEFORE_VERB = words("soft hard force auto batch bulk mass user group");
@@ -96,10 +65,10 @@ function verbInCompound(word: string): string | undefined {
     ...BEFORE_VERB.filter((start) => word.startsWith(start)).map((start) => word.slice(start.length)),
     ...AFTER_VERB.filter((end) => word.endsWith(end)).map((end) => word.slice(0, -end.length)),
   ];
-  return rests.find(isListedVerb);
+  return rests.find(isListedAsChanging);
 }
 
-/** Other words, and verbs that only read or unpack. */
+/** Words with these starts begin with `un` but take nothing back. */
 const TAKES_NOTHING_BACK = words("uni under until unknown unbound unread unhealthy unavail unpack unzip untar uname");
 
 /** As in `unjoin` and `unmap`. */

@@ -1,13 +1,7 @@
 // The statements that a client is told to run, by an option such as `-e` or on its standard input.
-import {
-  isHarmfulKind,
-  isHarmfulVerb,
-  isServiceThing,
-  kindOfVerb,
-  LONGEST_STATEMENT,
-  wordsOfName,
-} from "../service-verbs.ts";
-import type { Client } from "./client-signs.ts";
+import { isHarmfulKind, isHarmfulVerb, kindOfVerb, LONGEST_STATEMENT, wordsOfName } from "../service-verbs.ts";
+import { isServiceThing } from "../service-words.ts";
+import type { Client } from "./client.ts";
 import { DESTRUCTIVE_SQL } from "./databases.ts";
 
 /** A formatter is given statements too, and runs none. */
@@ -45,9 +39,14 @@ function isHarmfulToService(statement: string): boolean {
 /** Any program may be given prose, so here it must read as a command from its first word. */
 function isPlainlyHarmful(statement: string): boolean {
   const [, verb = ""] = VERB_IN_CAPITALS.exec(statement) ?? VERB_BEFORE_FIELD.exec(statement) ?? [];
-  const [first = "", ...rest] = wordsOfName(statement);
-  // As in `delete backup 4` and `delete all backups`.
-  const namesThing = rest.slice(0, rest.length > 2 ? 1 : 2).some(isServiceThing);
-  if (kindOfVerb(first) === "destroys" && namesThing) return true;
-  return statement.search(DESTRUCTIVE_SQL) === 0 || isHarmfulVerb(verb.toLowerCase());
+  const startsAsSql = statement.search(DESTRUCTIVE_SQL) === 0;
+  return startsAsSql || isHarmfulVerb(verb.toLowerCase()) || destroysServiceThing(statement);
+}
+
+/** As in `delete backup 4` and `delete all backups`. */
+function destroysServiceThing(statement: string): boolean {
+  const [verb = "", ...rest] = wordsOfName(statement);
+  // A longer text may be prose, such as `delete the user model`, so there the noun must follow the verb at once.
+  const objects = rest.length > 2 ? rest.slice(0, 1) : rest;
+  return kindOfVerb(verb) === "destroys" && objects.some(isServiceThing);
 }

@@ -1,16 +1,10 @@
 // Finds the verb of a client's command line: in its name, its subcommands or its options.
 import { Arguments } from "../../shell/arguments.ts";
 import { isAmong } from "../../shell/tables.ts";
-import {
-  isHarmfulKind,
-  isHarmfulVerb,
-  isServiceThing,
-  kindOfVerb,
-  type VerbKind,
-  wordsOfName,
-} from "../service-verbs.ts";
-import { type Certainty, withoutExtension } from "./client-signs.ts";
-import { isDryRunOrHelp } from "./table.ts";
+import { isHarmfulKind, isHarmfulVerb, kindOfVerb, type VerbKind, wordsOfName } from "../service-verbs.ts";
+import type { Certainty, Client } from "./client.ts";
+import { withoutExtension } from "./client-names.ts";
+import { kindOfOptions, TEXT_OPTIONS } from "./client-options.ts";
 
 export interface Verb {
   kind: VerbKind;
@@ -25,35 +19,21 @@ export interface Verb {
   isOption: boolean;
 }
 
-/** Their values are texts, patterns or paths, which may hold any word. */
-const TEXT_OPTIONS = `-m -k -g -q --message --name --title --filter --grep --query --state --status --type --format --out
-  --output`;
 const SUBCOMMAND = /^[a-zA-Z][\w:-]{0,60}$/;
 /** As in `vm.destroy` and `shop.Orders/DeleteAll`. Only the end counts, since `delete.ts` is a file. */
 const QUALIFIED_NAME = /^\w{1,40}(?:\.\w{1,40}){0,6}(?:\.(\w{1,40})|\/([A-Z]\w{0,60}))$/;
 /** As in `anyadm 'ban req.url ~ .'`. */
 const STATEMENT = /^(\w{1,40})(?: |:\w+=)/;
-/** The values of options count among them. */
+/** It leaves room for the values of options, which cannot be told from subcommands. */
 const MOST_SUBCOMMANDS = 8;
-const ONLY_PRETENDS = "--check --list --describe --simulate --pretend --what-if --preview";
-
-export function onlyPretends(name: string, argv: readonly string[]): boolean {
-  const args = new Arguments(name, argv, TEXT_OPTIONS);
-  // Elsewhere than at the end, `-h` names a host. Some clients end a harmful verb's line with `status` to look at it.
-  const endsWithLook = argv.at(-1) === "-h" || (args.operands.length > 2 && isAmong(argv.at(-1), "status show"));
-  return isDryRunOrHelp(args) || endsWithLook || args.hasInFull(ONLY_PRETENDS);
-}
 
 /** The words of the program's name, and then those of each subcommand. */
 type Levels = readonly string[][];
 
-/** The first verb. An option that destroys overrides a milder one. */
-export function findVerb(name: string, argv: readonly string[], certainty: Certainty): Verb | undefined {
-  // To a client, `-q` or `-k` is as often a switch, and the verb comes next.
-  const isSwitch = (arg: string, at: number) =>
-    certainty !== "unknown" && isAmong(arg, "-k -q") && isHarmfulVerb(argv[at + 1] ?? "");
-  const withoutSwitches = argv.filter((arg, at) => !isSwitch(arg, at));
-  const { operands } = new Arguments(name, withoutSwitches, TEXT_OPTIONS);
+/** The first verb. An option that harms overrides a milder one. */
+export function findVerb(client: Client): Verb | undefined {
+  const { name, args, certainty } = client;
+  const operands = operandsOf(client);
   const subcommands = operands
     .map((operand) => subcommandIn(operand, certainty))
     .filter((word) => SUBCOMMAND.test(word))
@@ -65,7 +45,7 @@ export function findVerb(name: string, argv: readonly string[], certainty: Certa
   const at = levels.findIndex((_, index) => kindAt(levels, index) !== undefined && !isNoun(index));
   const kind = kindAt(levels, at);
 
-  const byOption = kindOfOptions(argv);
+  const byOption = kindOfOptions(args);
   const isMild = kind === undefined || kind === "changes" || (kind === "makes" && certainty === "sure");
   if (isMild && byOption) {
     return { kind: byOption, words, topic, isFirst: false, hasTarget: false, isOption: true };
@@ -73,6 +53,14 @@ export function findVerb(name: string, argv: readonly string[], certainty: Certa
   if (kind === undefined) return undefined;
   const isFirst = at <= 1 && kindOfFirstWord(levels[at]) !== undefined;
   return { kind, words, topic, isFirst, hasTarget: operands.length > at, isOption: false };
+}
+
+function operandsOf({ name, args, certainty }: Client): readonly string[] {
+  // `-q` and `-k` usually take a text. To a client they are as often switches, and the verb comes next.
+  const isSwitch = (arg: string, at: number) =>
+    certainty !== "unknown" && isAmong(arg, "-k -q") && isHarmfulVerb(args[at + 1] ?? "");
+  const withoutSwitches = args.filter((arg, at) => !isSwitch(arg, at));
+  return new Arguments(name, withoutSwitches, TEXT_OPTIONS).operands;
 }
 
 /** The part of an operand that may hold a verb. */
@@ -86,13 +74,11 @@ function subcommandIn(operand: string, certainty: Certainty): string {
 
 const kindOfFirstWord = (words: readonly string[] = []): VerbKind | undefined => kindOfVerb(words[0] ?? "");
 
-/** The program's name may hold the verb too, as `kafka-delete-records` does. */
+/** The kind of the verb at one level, as the levels after it show it to be meant. */
 function kindAt(levels: Levels, at: number): VerbKind | undefined {
-  const kinds = (levels[at] ?? []).map(kindOfVerb).filter(Boolean);
-  // In `force_reset`, the second verb says more, but in `set-status` it is a noun.
-  const setsSomething = isAmong(levels[at]?.[0], "set change");
-  const kind = kinds.find((each) => each !== "changes" && !(setsSomething && each === "looks")) ?? kinds[0];
+  const kind = kindOfLevel(levels[at] ?? []);
   if (kind === undefined) return undefined;
+  // The program's name may hold the verb, as `kafka-delete-records` does, but a harmless word in it excuses nothing.
   const isOnlyName = at === 0 && (isAmong(kind, "looks makes") || kindAt(levels, 1) === "looks");
   if (isOnlyName) return undefined;
   if (kind !== "changes") return isOnlyLookedAt(levels, at) ? "looks" : kind;
@@ -102,47 +88,24 @@ function kindAt(levels: Levels, at: number): VerbKind | undefined {
   return later.find(isHarmfulKind) ?? kind;
 }
 
-/** As in `check delete disk` and `--context test purge`. */
-function isNounBeforeHarm(levels: Levels, at: number): boolean {
-  const isNoun = at > 0 && isAmong(levels[at]?.join(" "), "check view query watch test preview run exec");
-  const next = levels.slice(at + 1, at + 3).map(kindOfFirstWord);
-  return isNoun && next.some((kind) => isAmong(kind, "destroys interrupts"));
+function kindOfLevel(words: readonly string[]): VerbKind | undefined {
+  const kinds = words.map(kindOfVerb).filter(Boolean);
+  // In `force_reset` the second verb says more than the first. In `set-status` it is a noun.
+  const setsSomething = isAmong(words[0], "set change");
+  const saysMore = (kind: VerbKind | undefined) => kind !== "changes" && !(setsSomething && kind === "looks");
+  return kinds.find(saysMore) ?? kinds[0];
 }
 
-/** Some verbs are nouns too, as in `velero restore describe` and `occ archive-list`. */
+/** Some harmless verbs are nouns too, as in `check delete disk` and `--context test purge`. */
+function isNounBeforeHarm(levels: Levels, at: number): boolean {
+  const mayBeNoun = at > 0 && isAmong(levels[at]?.join(" "), "check view query watch test preview run exec");
+  const next = levels.slice(at + 1, at + 3).map(kindOfFirstWord);
+  return mayBeNoun && next.some((kind) => isAmong(kind, "destroys interrupts"));
+}
+
+/** Some harmful verbs are nouns too, as in `velero restore describe` and `occ archive-list`. */
 function isOnlyLookedAt(levels: Levels, at: number): boolean {
   const [verb, next = ""] = levels.slice(at, at + 2).flat();
   const nouns = "restore archive block ban rollback cleanup failover gc rebalance quarantine standby";
   return isAmong(verb, nouns) && (kindOfVerb(next) === "looks" || next === "logs");
-}
-
-/** As in `--action=purge` and `table_exists_action=truncate`. */
-const ACTION_SETTING = /^[\w-]*(?:action|operation)=(\w+)$/i;
-
-function kindOfOptions(argv: readonly string[]): VerbKind | undefined {
-  const actions = argv.flatMap((arg, at) =>
-    isAmong(argv[at - 1], "--action --op --operation") ? [arg] : (ACTION_SETTING.exec(arg)?.[1] ?? []),
-  );
-  if (argv.some(isDestroyingOption) || actions.flatMap(wordsOfName).some(isHarmfulVerb)) return "destroys";
-  return argv.some(isHarmfulOption) ? "disrupts" : undefined;
-}
-
-/** As in `--delete`, `--dropAll` and `--expire-days`, but not `--delete=false`. */
-const FIRST_WORD_OF_OPTION = /^--?([a-z]{3,})(?:$|[A-Z_-]|=(?!false))/;
-
-function isHarmfulOption(arg: string): boolean {
-  const verb = FIRST_WORD_OF_OPTION.exec(arg)?.[1] ?? "";
-  return kindOfVerb(verb) === "destroys" || isAmong(verb, "remove alter overwrite replace kill reset discard");
-}
-
-/**
- * `--erase`, `--delete-all` and `--prune-snapshots` say what the program is to do, while `--drop-console` may be a
- * detail of a build.
- */
-function isDestroyingOption(arg: string): boolean {
-  if (!/^--?[a-z_-]{4,}$/.test(arg)) return false;
-  const [verb = "", object = "all", ...rest] = wordsOfName(arg.replace("--force-", ""));
-  if (rest.length > 0) return false;
-  if (object === "all") return kindOfVerb(verb) === "destroys";
-  return isServiceThing(object) && (kindOfVerb(verb) === "destroys" || isAmong(verb, "remove prune"));
 }
