@@ -40,7 +40,7 @@ class IpSockets {
   Waits& waits_;
   std::set<long long> closed_ports_;
   std::set<long long> open_ports_;
-  // Those on which a server was tied to loopback.
+  // The ports on which a server was tied to loopback.
   std::set<uint16_t> tied_ports_;
   // By the socket's inode.
   std::map<ino_t, Lookup> lookups_;

@@ -89,8 +89,11 @@ export class Gate {
     pipelineOf(this.ctx).setEnforcing("policy", now.state !== "off");
     if (now.state !== "halted") jobsOf(this.ctx)?.setLimits(now.settings.limits);
     this.#onChange(now);
-    if (now.state !== "halted") for (const warning of now.warnings) this.warnOnce(warning);
-    else if (announcesHalt) this.notices.tellUser(haltedMessage(now.error), "error");
+    if (now.state !== "halted") {
+      for (const warning of now.warnings) this.warnOnce(warning);
+    } else if (announcesHalt) {
+      this.notices.tellUser(haltedMessage(now.error), "error");
+    }
     this.showStatus(now);
     return now;
   }

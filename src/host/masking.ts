@@ -48,11 +48,11 @@ export class Masking {
     return text && this.#mask(text, undefined, (withheld) => withheld);
   }
 
-  /** The user has seen what they typed, but not always what a file holds, or a pipe, whose text comes first. */
+  /** The user has seen what they typed, but not always what a file or a pipe holds. Piped text comes first. */
   async ofPrompt(prompt: string, untypedLength: number): Promise<InputEventResult | undefined> {
     const unseen = prompt.slice(0, untypedLength) || ATTACHED_FILES.exec(prompt)?.[0];
     if (!unseen) return undefined;
-    // A value at the end of piped text would run on into a file's tag.
+    // Each file is masked apart, or a value at the end of piped text would run on into the file's tag.
     const pieces = unseen.split(/(?=<file name=")/);
     const masked = (await this.#mask(pieces, undefined, (withheld) => [withheld])).join("");
     return { action: "transform", text: prompt.replace(unseen, () => masked) };

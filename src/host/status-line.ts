@@ -1,10 +1,13 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { processWide } from "../common/process-wide.ts";
 
-/** By Pi's UI object, which it makes anew whenever it clears the line: on /reload and /new. */
+/** The parts that are shown, by Pi's UI object. Pi makes that anew whenever it clears the line: on /reload and /new. */
 const lines = processWide("status-lines", () => new WeakMap<object, Map<string, string>>());
 
-/** Sets or removes one part of the status line. Pi's terminal sorts the parts by key, with only a space between them. */
+/**
+ * Sets or removes one part of the status line. Pi's terminal sorts the parts by key and puts only a space between them,
+ * so each but the first gets a dot before it.
+ */
 export function setStatusPart({ ui, mode }: ExtensionContext, key: string, text: string | undefined): void {
   if (mode !== "tui") return void ui.setStatus(key, text);
   const parts = lines.get(ui) ?? new Map<string, string>();

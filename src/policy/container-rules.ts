@@ -21,13 +21,15 @@ interface Opening {
   target: string;
 }
 
+/** The subcommands, which are the only operands before the image. */
 const BEFORE_IMAGE = "container compose service pod volume run create exec";
 const OPENING_SWITCHES = "--privileged --use-api-socket --rootfs";
 const OPENING_OPTIONS = "--cap-add --device --device-cgroup-rule --gpus --volumes-from --security-opt";
 const NAMESPACE_OPTIONS = "--network --net --pid --ipc --uts --userns --cgroupns";
-/** Another container's may be the host's. */
+/** The host's namespace, or another container's, which may in turn be the host's. */
 const SHARED_NAMESPACE = /^(?:name=)?(?:host(?:,|$)|ns:|container:)/;
 const VOLUME_NAME = /^\w[\w.-]*$/;
+/** The field of `--mount` or `--opt` that says what is mounted. */
 const SOURCE_FIELD = /^(?:source|src|(?:volume-opt=)?device)=(.*)/is;
 
 /** Which allow rules may admit a command: where it opens the host to a container, those that spell each opening. */
@@ -42,7 +44,7 @@ export function mayAdmitContainer(by: Invocation, check: CommandCheck): (rule: R
   return (rule) => rule.mode === "exact" || requiredTexts(rule).every((text) => !text.includes("*") || spellsAll(text));
 }
 
-/** `unknownWords` may turn out to be options. */
+/** What the command opens, and the words with holes that may turn out to be options. */
 function readOpenings(by: Invocation, check: CommandCheck): { openings: Opening[]; unknownWords: string[] } {
   const { reading } = check;
   const mayBeOption = (word: string) =>
@@ -58,7 +60,7 @@ function readOpenings(by: Invocation, check: CommandCheck): { openings: Opening[
   return {
     openings: options
       .flatMap(openingsOf)
-      .filter(({ kind, target }) => kind !== "mount" || !mayBeMounted(target, by, check))
+      .filter(({ kind, target }) => kind !== "mount" || !isSafeToMount(target, by, check))
       .map(({ kind, target }) => ({ kind, target: show(reading, target) })),
     unknownWords: [...unknownOperands, ...unknownNames].map((word) => show(reading, word)),
   };
@@ -66,10 +68,9 @@ function readOpenings(by: Invocation, check: CommandCheck): { openings: Opening[
 
 function openingsOf({ name, value }: ContainerOption): Opening[] {
   if (isAmong(name, OPENING_SWITCHES)) return [{ kind: name, target: "" }];
-  const opens = isAmong(name, NAMESPACE_OPTIONS)
-    ? SHARED_NAMESPACE.test(value) || !isKnown(value)
-    : isAmong(name, OPENING_OPTIONS) && !value.startsWith("no-new-privileges");
-  if (opens) return [{ kind: name, target: value }];
+  const mayShareNamespace = isAmong(name, NAMESPACE_OPTIONS) && (SHARED_NAMESPACE.test(value) || !isKnown(value));
+  const grantsRight = isAmong(name, OPENING_OPTIONS) && !value.startsWith("no-new-privileges");
+  if (mayShareNamespace || grantsRight) return [{ kind: name, target: value }];
   return sourcesOf({ name, value })
     .filter((source) => !VOLUME_NAME.test(source))
     .map((target) => ({ kind: "mount", target }));
@@ -87,7 +88,8 @@ function sourcesOf({ name, value }: ContainerOption): string[] {
   return fields.flatMap((field) => SOURCE_FIELD.exec(field)?.[1] ?? (startsWithHole(field) ? field : []));
 }
 
-function mayBeMounted(source: string, by: Invocation, { reading, context: { places } }: CommandCheck): boolean {
+/** Whether it surely lies in the workspace or in scratch space, is no socket, and does not hold the home. */
+function isSafeToMount(source: string, by: Invocation, { reading, context: { places } }: CommandCheck): boolean {
   // A link that the same command makes cannot be followed yet.
   const isLinkedFirst = (path: string) =>
     reading.effects.some((effect) => effect.by.program === "ln" && isWithin(effect.path.text, path));
@@ -105,8 +107,12 @@ function spells(pattern: Opening, { kind, target }: Opening): boolean {
   return matchesStars(posix.normalize(pattern.target), posix.normalize(target));
 }
 
+/** It may have quoted parts, with spaces in them. */
+const WORD_OF_RULE = /(?:'[^']*'|\S)+/g;
+const STARS_BESIDE_OPTION = /^\*+(?=-)|(?<=^\**--[\w-]+)\*+$/g;
+
 /** A wildcard beside an option's name is dropped: `*--privileged*` spells it. */
 function wordsOfRule(text: string): string[] {
-  const quoted = text.match(/(?:'[^']*'|\S)+/g) ?? [];
-  return quoted.map((word) => word.replaceAll("'", "").replace(/^\*+(?=-)|(?<=^\**--[\w-]+)\*+$/g, ""));
+  const quoted = text.match(WORD_OF_RULE) ?? [];
+  return quoted.map((word) => word.replaceAll("'", "").replace(STARS_BESIDE_OPTION, ""));
 }

@@ -1,5 +1,4 @@
 // Commands that take a branch or a tag away from its commits. They ask only if that loses a commit of the user's.
-
 import { findRepository } from "../git/repository.ts";
 import { GitState, SYMBOLIC } from "../git/state.ts";
 import type { Arguments } from "../shell/arguments.ts";

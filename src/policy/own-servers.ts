@@ -1,5 +1,4 @@
 // A server that is one of the agent's jobs may be stopped. Its data is the agent's only if the agent made that too.
-
 import { readlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { ignoring, resolveExisting, UNREADABLE } from "../common/files.ts";

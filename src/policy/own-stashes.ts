@@ -23,10 +23,12 @@ export async function dropsOwnStash(by: Invocation, check: CommandCheck): Promis
   const mayShift =
     repeats || adding.length > 0 || others.some((other) => isAmong(stashVerbOf(other), "drop pop branch"));
   const [verb, entry] = args.operands;
-  return ownWork.ownsStash(verb === "drop" && !mayShift ? stashPlaceOf(entry) : undefined, by.cwd);
+  // With no place, every entry must be the agent's.
+  const place = verb === "drop" && !mayShift ? stashPlaceOf(entry) : undefined;
+  return ownWork.ownsStash(place, by.cwd);
 }
 
-/** Whether what these stash before the drop can only be uncommitted work that is there now, and all of that is the agent's. */
+/** Whether they can stash only the work that is uncommitted now, and all of that work is the agent's. */
 async function addOnlyOwnWork(adding: Invocation[], drop: Invocation, check: CommandCheck): Promise<boolean> {
   const { reading, context } = check;
   const pushes = adding.filter(({ program }) => program === "git");

@@ -1,5 +1,4 @@
 // What the agent made is its own to discard. Lost files are dealt with in lost-work.ts.
-
 import { resolveExisting } from "../common/files.ts";
 import { parseGit, usesRepositoryOfFolder } from "../shell/git-arguments.ts";
 import { nameOf } from "../shell/paths.ts";

@@ -1,5 +1,4 @@
 // A plain push runs unasked, so the place to stop a secret file of the user's is on its way into a commit.
-
 import { secretsInFile } from "../secrets/declared.ts";
 import { readSmallText } from "../secrets/secret-files.ts";
 import { isKnown } from "../shell/holes.ts";

@@ -42,7 +42,7 @@ export function stagedAmong(work: readonly Uncommitted[], staging: Staging): Unc
   return work.filter((file) => isTaken(file) && isTarget(file.path));
 }
 
-/** What git says now does not cover what the same command does first. */
+/** Whether the command may bring in work of the user's before `by` runs. What git says now does not cover that. */
 export function addsWorkFirst(
   { reading, context }: CommandCheck,
   by: Invocation,

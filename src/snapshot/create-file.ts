@@ -36,12 +36,12 @@ export function createFile(place: string, file: string, path: string, entry: Ent
   if ("original" in source) linkSync(source.original, onDisk(place));
   else if ("chunks" in source) finish(writeChunks(place, archive, source.chunks));
   else copyFileSync(source.file, onDisk(place), constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-  if ("content" in source) requireContent(place, source.content, entry);
+  if ("content" in source) checkContent(place, source.content, entry);
   chmodSync(onDisk(place), entry.mode);
 }
 
 /** A power cut can leave an object with its whole length, and zeros where its content was not yet written. */
-function requireContent(place: string, { hash, size }: Content, entry: Entry): void {
+function checkContent(place: string, { hash, size }: Content, entry: Entry): void {
   const isWhole = hash === undefined || finish(hashFile(place, { ...entry, size })) === hash;
   if (!isWhole) throw damaged("its saved content is damaged");
 }

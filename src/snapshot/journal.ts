@@ -185,10 +185,11 @@ function pointsAt(root: string): Point[] {
   });
 }
 
-/** A power cut may leave zeros in the place of a break and what followed it. */
+/** Zeros end a line too, since a power cut may leave them in the place of a line break and what followed it. */
 const readLines = (file: string): string[] =>
   ignoring(["ENOENT"], () => readFileSync(file, "utf8").split(/[\n\0]+/)) ?? [];
 
+/** The length of a file up to and with its last line break. */
 function lengthOfWholeLines(file: string): number {
   const fd = openSync(file, "r");
   try {

@@ -41,7 +41,7 @@ export class OwnWorkRecord {
         if (gitCall) await gitCall.end(call, tracker, this.#files, this.#ownIn(gitCall.repository));
         else this.#noteFiles(call);
       } finally {
-        // Changes that could not be noted are not the agent's, and a repository must not miss them.
+        // If noting them failed, the changes count as the user's, and a repository that they touched must learn of that.
         this.#repositories.note(call, tracker);
       }
     };
@@ -68,7 +68,7 @@ export class OwnWorkRecord {
     if (!tracker) return [];
     const topOf = (folder: string) => relative(tracker.root, folder);
     const known = folders.filter((folder) => this.#repositories.knows(topOf(folder)));
-    // This also has the tracker look at the tree. One that cannot be saved proves nothing.
+    // This also brings the tracker up to date, which `isOwn` needs. A tree that cannot be saved proves nothing.
     const unsaved = known.length > 0 ? await tracker.findUnsaved().catch(() => undefined) : undefined;
     const isSaved = (top: string) => unsaved?.every(({ path }) => !isWithin(top, path));
     return known.filter((folder) => isSaved(topOf(folder)) && this.#repositories.isOwn(topOf(folder), tracker));

@@ -29,10 +29,11 @@ export class OwnRepositories {
     for (const [top, gitFiles] of this.#repositories) {
       const inside = changes.filter(({ path }) => isWithin(top, path));
       const inGit = inside.filter(({ path }) => isGitPath(path));
-      const followsOwn = (change: Change) => this.#wasOwn(change, gitFiles);
-      const isStillOwn = inside.every(followsOwn) && (inGit.length === 0 || mayRunGit);
+      const replacesOnlyOwn = inside.every((change) => this.#wasOwn(change, gitFiles));
       for (const { path, after } of inGit) gitFiles.set(path, after);
-      if (!isStillOwn || (inGit.length > 0 && !this.isOwn(top, tracker))) this.#repositories.delete(top);
+      // A change to git's files is the agent's only if the call may have run git. It may have committed any file there.
+      const isHistoryOwn = () => inGit.length === 0 || (mayRunGit && this.isOwn(top, tracker));
+      if (!replacesOnlyOwn || !isHistoryOwn()) this.#repositories.delete(top);
     }
   }
 
