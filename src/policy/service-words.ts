@@ -11,6 +11,8 @@ const REPORTS = `log logs journal history events stats statistics metric metrics
   open browse console shell connect login docs benchmark bench perf`;
 /** These report when a word starts or ends with them, as `listnodes` and `tpstats` do. */
 const REPORTS_IN_WORD = words("list get show dump stat stats status state info history check log");
+/** These hold such a word by chance. */
+const NO_REPORTS = "blacklist denylist blocklist whitelist allowlist delist enlist logoff reinstate retarget uncheck";
 /** A service's tool often also helps to develop for the service, and to send it work. */
 const PROJECT_WORK = `build compile bundle fmt format render template convert serve server dev start standalone ui
   install setup prepare codegen typegen extract translate sourcemaps doc pack package send produce write submit request
@@ -19,7 +21,7 @@ const PROJECT_WORK = `build compile bundle fmt format render template convert se
 export const isReport = (word: string): boolean =>
   kindOfVerb(word) === "looks" ||
   isAmong(word, REPORTS) ||
-  REPORTS_IN_WORD.some((part) => word.startsWith(part) || word.endsWith(part));
+  (!isAmong(word, NO_REPORTS) && REPORTS_IN_WORD.some((part) => word.startsWith(part) || word.endsWith(part)));
 
 export const isProjectWork = (word: string): boolean => isAmong(word, PROJECT_WORK);
 

@@ -65,6 +65,10 @@ const SIGNS: Record<string, { ask: string[]; allow: string[] }> = {
       "wp plugin path akismet",
     ],
   },
+  "a verb that only holds a report's word": {
+    ask: ["acmectl node blacklist web1", "acmectl user logoff bob", "acmectl user reinstate bob"],
+    allow: ["acmectl blacklist list", "acmectl node listdisks web1", "acmectl node tpstats web1"],
+  },
   "a change after a noun": {
     ask: ["acme-cli plan set gold", "acme policy replace root", "acmectl set-status retired"],
     allow: ["acme-cli config set color on", "acme-cli plugin update a", "acme plan set gold"],
