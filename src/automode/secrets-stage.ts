@@ -29,6 +29,7 @@ export function secretsStage(pi: ExtensionAPI, currentGate: () => Gate | undefin
       return [];
     },
     mask: async (data, call) => (await steps()).mask(data, call),
+    maskInput: async (pieces) => (await steps()).maskInput(pieces),
     maskAtOnce: (data) => {
       if (!loaded) throw new Error("No call has been checked yet.");
       return loaded.steps.maskAtOnce(data);

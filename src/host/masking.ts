@@ -54,8 +54,11 @@ export class Masking {
     if (!unseen) return undefined;
     // Each file is masked apart, or a value at the end of piped text would run on into the file's tag.
     const pieces = unseen.split(/(?=<file name=")/);
-    const masked = (await this.#mask(pieces, undefined, (withheld) => [withheld])).join("");
-    return { action: "transform", text: prompt.replace(unseen, () => masked) };
+    const masked = await this.#orWithheld(
+      async (stage) => (await stage?.maskInput?.(pieces)) ?? pieces,
+      (withheld) => [withheld],
+    );
+    return { action: "transform", text: prompt.replace(unseen, () => masked.join("")) };
   }
 
   /** For what we store, where even a secret that the model may see has no place. It rejects if masking fails. */
@@ -125,9 +128,16 @@ export class Masking {
     return { exec };
   }
 
-  async #mask<Data>(data: Data, call: ToolCall | undefined, withheld: (notice: string) => Data): Promise<Data> {
+  #mask<Data>(data: Data, call: ToolCall | undefined, withheld: (notice: string) => Data): Promise<Data> {
+    return this.#orWithheld(async (stage) => (await stage?.mask?.(data, call)) ?? data, withheld);
+  }
+
+  async #orWithheld<Data>(
+    mask: (stage: Stage | undefined) => Promise<Data>,
+    withheld: (notice: string) => Data,
+  ): Promise<Data> {
     try {
-      return (await this.#activeStage()?.mask?.(data, call)) ?? data;
+      return await mask(this.#activeStage());
     } catch (error) {
       // The error's message could quote the output.
       const cause = errorCode(error) ?? (error instanceof Error ? error.name : "an error");

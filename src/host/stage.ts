@@ -50,6 +50,8 @@ export interface Stage {
   finish?(call: ToolCall, result: CallResult): Async<void>;
   /** Takes secrets out of plain data that is about to reach the model or the transcript. Throwing withholds it. */
   mask?<Data>(data: Data, call?: ToolCall): Promise<Data>;
+  /** `mask` for what is piped in or attached to a prompt, which may be a secret file from anywhere. */
+  maskInput?(pieces: string[]): Promise<string[]>;
   /** `mask` for output that is still coming, which cannot wait. It may hide more. */
   maskAtOnce?<Data>(data: Data): Data;
 

@@ -39,6 +39,14 @@ export function secretsInStartupFile(text: string): Secret[] {
   return [...variables.flatMap(({ name, value }) => secretsOfVariable(name, value)), ...recognizedIn(text)];
 }
 
+const LINE_OF_ENV_FILE = /^(?:export )?[A-Z][A-Z\d_]*=.*$/gm;
+
+/** For a text that may be anything, such as a pipe's. Only its lines that would do in a .env file count. */
+export function secretsInEnvLines(text: string): Secret[] {
+  const variables = (text.match(LINE_OF_ENV_FILE) ?? []).flatMap((line) => Object.entries(parseEnv(line)));
+  return variables.flatMap(([name, value = ""]) => (namesCredential(name) ? secretsOfVariable(name, value) : []));
+}
+
 /** `alsoSecret` names the variables that are secret whatever they are called. */
 export function secretsInEnvironment(env: NodeJS.ProcessEnv, alsoSecret: readonly string[]): Secret[] {
   return Object.entries(env).flatMap(([name, value = ""]) =>
@@ -54,7 +62,9 @@ function secretsOfVariable(name: string, value: string): Secret[] {
   }
   const lines = value.split(/[\r\n]+/).map((line) => line.trim());
   return lines
-    .filter((line) => line.length >= SHORTEST_VALUE && !isDeclaredStandIn(line) && !isPath(line) && !isSetting(line))
+    .filter(
+      (line) => line.length >= SHORTEST_VALUE && !isDeclaredStandIn(line) && !isPath(line) && !isSetting(name, line),
+    )
     .map((line) => ({ name, value: line }));
 }
 
@@ -80,4 +90,9 @@ const isPath = (value: string): boolean =>
   /^(?:~|\.{1,2})\//.test(value) || (value.startsWith("/") && (!looksRandom(value) || existsSync(value)));
 
 /** Such as `TOKEN_TTL=3600` or `AUTH_TIMEOUT=30s`. */
-const isSetting = (value: string): boolean => /^(?:\d{1,5}[a-z]{0,3}|[HRE]S\d{3}|enabled|disabled)$/.test(value);
+const SETTING = /^(?:\d{1,5}[a-z]{0,3}|[HRE]S\d{3}|enabled|disabled)$/;
+/** Under such a name a number is the password itself. */
+const ENDS_IN_PASSWORD = /(?:password|passwd|pass|pwd)$/i;
+
+const isSetting = (name: string, value: string): boolean =>
+  SETTING.test(value) && !(ENDS_IN_PASSWORD.test(name) && /^\d/.test(value));

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { secretsInEnvironment, secretsInFile, secretsInStartupFile } from "./declared.ts";
+import { secretsInEnvironment, secretsInEnvLines, secretsInFile, secretsInStartupFile } from "./declared.ts";
 import { applyMasks, type Found, withoutOverlaps } from "./found.ts";
 import { KnownValues, type Secret } from "./known-values.ts";
 import { recognizeSecrets } from "./recognize.ts";
@@ -40,6 +40,11 @@ export class Masker {
   /** `alsoSecret` names the variables that are secret whatever they are called. */
   learnEnvironment(env: NodeJS.ProcessEnv, alsoSecret: readonly string[]): void {
     for (const secret of secretsInEnvironment(env, alsoSecret)) this.#known.add(secret);
+  }
+
+  /** For a text that may have come from a .env file elsewhere. */
+  learnEnvLines(text: string): void {
+    for (const secret of secretsInEnvLines(text)) this.#known.add(secret);
   }
 
   /** Whether a value is, or is a part of, one that a secret file has held. */

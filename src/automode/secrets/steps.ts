@@ -100,6 +100,11 @@ export class SecretsSteps {
     return masked.data;
   }
 
+  maskInput(pieces: string[]): Promise<string[]> {
+    for (const piece of pieces) this.#masker.learnEnvLines(piece);
+    return this.mask(pieces, undefined);
+  }
+
   maskAtOnce<Data>(data: Data): Data {
     this.#lookAtFiles({ mayHaveChanged: false });
     return this.#masker.maskAtOnce(data);

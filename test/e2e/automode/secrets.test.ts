@@ -218,6 +218,26 @@ test.each([
   if (typed.length > 0) expect(sent).toMatch(/(?:]|\\n)why/);
 });
 
+test("another project's settings are masked by name when they are piped in, and a program's text is not", async () => {
+  await using gate = await open();
+  const settings = [
+    'MAIL_PASSWORD="purple monkey dishwasher"',
+    "export JWT_SECRET='our-prod-phrase'",
+    "SMTP_PASS=Tr0ub4dor&3",
+    "DOOR_PASSWORD=48113",
+  ];
+  const others = [
+    "TOKEN_TTL=3600",
+    "GREETING=good morning",
+    "API_TOKEN = read_token(path)",
+    "GH_TOKEN=$(gh auth token)",
+  ];
+  await runLauncher(gate.sandbox, ["-p", "Why?"], { input: `${[...settings, ...others].join("\r\n")}\n` });
+  const sent = JSON.stringify(gate.model.requests);
+  expect(sent).not.toMatch(/purple|dishwasher|prod-phrase|ub4dor|&3|=48113/);
+  for (const line of others) expect(sent).toContain(line);
+});
+
 test("the decision log has no known value, even from a first call that is blocked", async () => {
   await using gate = await open({ automode: { version: 1, blocklist: [{ text: "login *" }] } });
   await gate.sh(`login ${PASSWORD}`);
