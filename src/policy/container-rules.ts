@@ -25,6 +25,8 @@ interface Opening {
 const BEFORE_IMAGE = "container compose service pod volume run create exec";
 const OPENING_SWITCHES = "--privileged --use-api-socket --rootfs";
 const OPENING_OPTIONS = "--cap-add --device --device-cgroup-rule --gpus --volumes-from --security-opt";
+/** The client itself reads or writes these files, outside the fence. They count as mounts. */
+const FILE_OPTIONS = "--env-file --label-file --cidfile --pidfile --conmon-pidfile";
 const NAMESPACE_OPTIONS = "--network --net --pid --ipc --uts --userns --cgroupns";
 /** The host's namespace, or another container's, which may in turn be the host's. */
 const SHARED_NAMESPACE = /^(?:name=)?(?:host(?:,|$)|ns:|container:)/;
@@ -54,7 +56,7 @@ function readOpenings(by: Invocation, check: CommandCheck): { openings: Opening[
     operands.push(operand);
     return !isAmong(operand, BEFORE_IMAGE) && !mayBeOption(operand);
   });
-  // `exec` mounts nothing, and its container's name is often computed.
+  // `exec` mounts no folder, and its container's name is often computed.
   const unknownOperands = operands.includes("exec") ? [] : operands.filter(mayBeOption);
   const unknownNames = options.map(({ name }) => name).filter((name) => !isKnown(name));
   return {
@@ -71,6 +73,7 @@ function openingsOf({ name, value }: ContainerOption): Opening[] {
   const mayShareNamespace = isAmong(name, NAMESPACE_OPTIONS) && (SHARED_NAMESPACE.test(value) || !isKnown(value));
   const grantsRight = isAmong(name, OPENING_OPTIONS) && !value.startsWith("no-new-privileges");
   if (mayShareNamespace || grantsRight) return [{ kind: name, target: value }];
+  if (isAmong(name, FILE_OPTIONS)) return [{ kind: "mount", target: value }];
   return sourcesOf({ name, value })
     .filter((source) => !VOLUME_NAME.test(source))
     .map((target) => ({ kind: "mount", target }));

@@ -103,6 +103,10 @@ test.each([
   "docker run --mount 'type=bind,\"Source=/etc\",dst=/h' alpine",
   "docker run --mount dst=/h,volume-opt=o=bind,volume-opt=device=/etc alpine",
   "docker run --volumes-from db alpine",
+  "docker run --env-file ~/.aws/credentials alpine env",
+  "cd ~ && docker run --env-file keys alpine env",
+  "docker exec --env-file=$HOME/.env web env",
+  "docker run --cidfile ~/id alpine",
   "docker run --privileged alpine",
   "docker run --name a --new-switch --privileged=true alpine",
   "docker run --pid host alpine",
@@ -127,6 +131,7 @@ test.each([
   "docker run --network my-host --cap-drop ALL --security-opt no-new-privileges alpine",
   "docker run --rm trainer train --device cuda -v /etc:/e",
   "docker exec $(docker ps -q) ls",
+  "docker run --env-file settings --cidfile /tmp/id alpine",
 ])("a wildcard admits %s", async (command) => {
   expect(await underRule({ text: "docker *" }, command)).toBe("allow");
 });
