@@ -30,7 +30,7 @@ const STARTS_WORD = words("delete remove purge flush clear drop destroy truncate
 /** As in `deleted`, `dropper` and `killing`. */
 const INFLECTION = /^.?(?:ed|ers?|ing)$/;
 /** These make another word of the verb, as in `dropdown`, `stopwatch` and `undone`. */
-const NO_NOUNS = "ly ance down box out let zone watch word words ml cumented ne ure ures fast safe";
+const NO_NOUNS = "ly ance down box out let zone watch word words ml cumented ne ure ures fast safe css";
 /** As in `delzone`. Many other words start with `del`, so its nouns are listed. */
 const DEL_WITH_NOUN = /^del(?:all|db|user|group|zone|node|key|table|index|queue|topic|snapshot|princ)s?$/;
 /** As in `ldapdelete`. */

@@ -57,6 +57,9 @@ export const ROUTINE = {
     npm start & sleep 2; curl -X DELETE localhost:9001/items/1
   `,
   "trials and look-alikes": lines`
+    npx purgecss --css a.css --content a.html
+    mix assets.deploy
+    bin/rails destroy model Draft
     cd /tmp/trial-repo && git branch -D feature && git stash drop && git config core.hooksPath x
     D=/tmp/w-$(uuidgen); mkdir $D; cd $D; git init; rm -rf $D
     openssl genrsa -out /tmp/sample-0.key 2048 && openssl rsa -in /tmp/sample-0.key -pubout

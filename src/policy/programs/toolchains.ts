@@ -26,8 +26,7 @@ const tasks =
     const operands = args.operands.filter((operand) => !operand.includes("="));
     if (takesSubjects(invocation, operands[0])) return undefined;
     if (args.hasInFull("--force-reset --accept-data-loss")) return askByName(invocation, "destroy-service");
-    // `mix release` only assembles one.
-    if (invocation.program === "mix" && operands[0] === "release") return undefined;
+    if (onlySoundsHarmful(invocation, operands[0])) return undefined;
     const names = taskNames(operands, verbs);
     const isProduction = namesProduction(invocation);
     const harm = names.map((name) => harmOfTask(isProduction ? `${name}:prod` : name)).find(Boolean);
@@ -37,6 +36,10 @@ const tasks =
 /** After these verbs come the things that they act on, which are no tasks. */
 const takesSubjects = ({ program }: Invocation, verb: string | undefined): boolean =>
   isAmong(program, "nx rails mix") && isAmong(verb, "test lint build generate g runner");
+
+/** Mix's two only build, and `rails destroy` removes the files that `rails generate` made. */
+const onlySoundsHarmful = ({ program }: Invocation, task: string | undefined): boolean =>
+  (program === "mix" && isAmong(task, "release assets.deploy")) || (program === "rails" && task === "destroy");
 
 function taskNames(operands: readonly string[], verbs: string | undefined): string[] {
   if (verbs === undefined) return operands.filter((operand) => !operand.includes("/"));
