@@ -16,6 +16,7 @@ import type { CommandCheck } from "./command-check.ts";
 import { isOutput, isSurelyOutput, isThrowawayRepository } from "./disposable.ts";
 import { ignoredWorkAt } from "./ignored-work.ts";
 import { resetsOwnCommits } from "./lost-commits.ts";
+import { repositoriesAt } from "./nested-repositories.ts";
 import type { Objection } from "./objection.ts";
 import { ask, quoteCommand } from "./objection.ts";
 import { isWorktreeCommand, worktreeRemovedBy } from "./own-worktrees.ts";
@@ -164,8 +165,6 @@ function checkSweep(path: string, recursive: boolean, workspace: string): Object
 /** Tools make it, but it is often committed. */
 const COMMITTED_OUTPUT = /\/dist(?:\/|$)/;
 
-const isRepository = (folder: string): boolean => statOf(`${folder}/.git`)?.isDirectory() === true;
-
 async function checkRemovedFiles(
   check: CommandCheck,
   { by, recursive }: PathEffect,
@@ -179,11 +178,13 @@ async function checkRemovedFiles(
   if (isSurelyOutput(path, workspace) && !COMMITTED_OUTPUT.test(path.slice(workspace.length))) return undefined;
   // Undefined for a glob with too many matches to list.
   const matches = (target.kind === "glob" ? expandGlob(path) : [path])?.filter(exists);
-  const ownRepositories = await context.ownWork?.madeAmong(matches?.filter(isRepository) ?? []);
+  const repositories = matches?.flatMap((match) => repositoriesAt(match, workspace)) ?? [];
+  const ownRepositories = await context.ownWork?.madeAmong(repositories);
   const present = matches?.filter((match) => !ownRepositories?.has(match));
   if (present?.length === 0) return undefined;
-  if (recursive && !removesOutput && present?.some(isRepository)) {
-    return ask("discard-work", `It deletes ${path}, a repository with its own history.`);
+  const usersRepository = repositories.find((top) => !ownRepositories?.has(top));
+  if (recursive && usersRepository) {
+    return ask("discard-work", `It deletes ${usersRepository}, a repository with its own history.`);
   }
   const work = (await check.uncommitted(workspace)) ?? (await nothingIfAllOwn(present, context));
   if (!work && removesOutput) return undefined;

@@ -14,6 +14,9 @@ import { databaseHostsOf } from "./database-hosts.ts";
 import { isLoopback, parseAddress } from "./loopback.ts";
 import type { PolicyContext } from "./types.ts";
 
+/** Redis takes these after `shutdown`. */
+const WAYS_TO_SHUT_DOWN = "save nosave now force";
+
 /** Whether a database client stops the agent's own server, or destroys only data that the agent made. */
 export async function harmsOnlyOwnServer(invocation: Invocation, { reading, context }: CommandCheck): Promise<boolean> {
   const { program, argv, env } = invocation;
@@ -24,7 +27,8 @@ export async function harmsOnlyOwnServer(invocation: Invocation, { reading, cont
   const servers = context.listeners?.().filter(isAddressed) ?? [];
   const pids = servers.flatMap(({ pid }) => pid ?? []);
   if (servers.length === 0 || pids.length < servers.length) return false;
-  if (/^shutdown$/i.test(argv.at(-1) ?? "") && !invocation.input) return true;
+  const verb = argv.findLast((word) => !isAmong(word.toLowerCase(), WAYS_TO_SHUT_DOWN));
+  if (verb?.toLowerCase() === "shutdown" && !invocation.input) return true;
   // What listens now says nothing if the same command first puts another server in its place.
   const earlier = reading.hasLoop ? reading.invocations : earlierThan(invocation, reading);
   return !earlier.some(mayStopServer) && madeDataOf(pids, context);

@@ -322,6 +322,20 @@ describe("a nested repository", needs("Landlock"), () => {
     }
   });
 
+  test("in an ignored folder of output asks only if it is the user's, and no tool's", async () => {
+    await using gate = await open({ files: { ...files, ".gitignore": "tmp\nout\nbuild\nnode_modules\n" } });
+    const { sandbox } = gate;
+    sandbox.write("build/CMakeCache.txt", "");
+    for (const name of ["tmp/trials/users", "build/_deps/library", "node_modules/library"]) {
+      sandbox.git("clone", "-q", ".", name);
+    }
+    await gate.sh(start("out/try"));
+    for (const name of ["tmp/trials/users", "tmp/trials", "tmp/*", "tmp"]) {
+      expect(await asks(gate, `rm -rf ${name}`), name).toBe(true);
+    }
+    for (const name of ["out", "build", "node_modules"]) expect(await asks(gate, `rm -rf ${name}`), name).toBe(false);
+  });
+
   test("asks if anything in it or in its history is the user's", async () => {
     await using gate = await openWithIgnored();
     const { sandbox } = gate;
@@ -353,10 +367,10 @@ test(
   needs("Landlock", "redis-server"),
   async () => {
     await using gate = await open();
-    mkdirSync(gate.sandbox.path("users"));
+    for (const name of ["users", "third"]) mkdirSync(gate.sandbox.path(name));
     await gate.sh("mkdir mine");
     const client = (name: string) => `redis-cli -s ${name}/redis.sock`;
-    for (const name of ["mine", "users"]) {
+    for (const name of ["mine", "users", "third"]) {
       const socket = gate.sandbox.path(`${name}/redis.sock`);
       await gate.sh(`timeout 60 redis-server --port 0 --dir ${name} --unixsocket ${socket} >/dev/null &`);
       await until(() => existsSync(socket));
@@ -364,6 +378,7 @@ test(
     expect(await asks(gate, `${client("mine")} FLUSHALL`)).toBe(false);
     expect(await asks(gate, `${client("users")} FLUSHALL`)).toBe(true);
     expect(await asks(gate, `${client("users")} shutdown`)).toBe(false);
+    expect(await asks(gate, `${client("third")} shutdown nosave now`)).toBe(false);
     await until(() => !existsSync(gate.sandbox.path("users/redis.sock")));
   },
 );
