@@ -92,6 +92,15 @@ const SIGNS: Record<string, { ask: string[]; allow: string[] }> = {
     ],
     allow: ["acme --drop-console", "acme --remove-all-unused-imports", "acmeadm -L", "acme -d out", "acme --stop"],
   },
+  "a letter that is a plain option to a program with only weak signs": {
+    ask: ["acmeadm -D web1", "acmeadm -D -t web1"],
+    allow: [
+      "initdb -D data --auth=trust",
+      "initdb -k -D data --username postgres",
+      "pg_basebackup -D backup --username=repl",
+      "ldapsearch -D cn=admin -b dc=a --password x",
+    ],
+  },
   "being told not to ask, or what to keep": {
     ask: ["acme site:clone live -y", "acme reset --force", "acme prune --keep-daily 1"],
     allow: ["acme upgrade -y", "acme plugin pin a -y", "acme clean --force"],

@@ -38,6 +38,9 @@ export function isNamedAfterService(fileName: string): boolean {
   return isAmong(name, SERVICE_NAMES) || isAmong(wordsOfName(name)[0], SERVICE_NAMES);
 }
 
+/** Whether the name alone leaves no doubt that it is a client. */
+export const isSureByName = (fileName: string): boolean => isNamedAfterService(fileName) || isAdminName(fileName);
+
 export const isClientName = (fileName: string): boolean => CLIENT_NAME.test(withoutExtension(fileName));
 
 export const isDatabaseName = (fileName: string): boolean => DATABASE_NAME.test(withoutExtension(fileName));

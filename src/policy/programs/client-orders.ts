@@ -4,7 +4,7 @@ import { isAmong } from "../../shell/tables.ts";
 import { kindOfVerb, wordsOfName } from "../service-verbs.ts";
 import { isProjectThing, isProjectWork, isReport, isServiceThing } from "../service-words.ts";
 import { type Client, withoutValue } from "./client.ts";
-import { isAdminName, isNamedAfterService } from "./client-names.ts";
+import { isAdminName, isNamedAfterService, isSureByName } from "./client-names.ts";
 import { isConfirmed, isForced } from "./client-options.ts";
 
 /** Whether a command line with no known verb has the shape of an order to a service. */
@@ -35,10 +35,11 @@ function readsAsHarmless({ name, args }: Client): boolean {
 /** By custom these letters delete, clear, flush and kill. */
 const DESTROYING_LETTERS = "-D -C -F -k";
 
-function hasDestroyingLetter({ args, certainty }: Client): boolean {
+function hasDestroyingLetter({ name, args, certainty }: Client): boolean {
   const operands = plainOperands(args);
   const isLetterTheVerb = isAmong(args[0], DESTROYING_LETTERS) && operands.length === 0;
-  if (certainty === "sure" && isLetterTheVerb) return true;
+  // A login is too weak a sign here: tools that set a service up take one too, as `initdb -D data --auth=trust` does.
+  if (isSureByName(name) && isLetterTheVerb) return true;
   // As in `anyctl pool d main`.
   const abbreviatesDelete = operands.slice(1, 3).includes("d");
   if (certainty !== "unknown" && abbreviatesDelete) return true;

@@ -1,7 +1,7 @@
 // Weighs the signs that a program is the client of a service.
 import { isAmong } from "../../shell/tables.ts";
 import { type Certainty, type CommandLine, lastWordOf, withoutOption, withoutValue } from "./client.ts";
-import { isAdminName, isClientName, isDatabaseName, isNamedAfterService, isNamedAfterTrade } from "./client-names.ts";
+import { isClientName, isDatabaseName, isNamedAfterTrade, isSureByName } from "./client-names.ts";
 import { isAddress, isPlaceOption, isThisMachine, placesIn } from "./client-places.ts";
 
 /** A client is `sure` by a service's name, an administrator's or two weak signs, and `likely` by one weak sign. */
@@ -27,8 +27,6 @@ export function certaintyOfProjectProgram({ name, args }: CommandLine): Certaint
   const saysWhere = args.some((arg) => isAddress(arg) || isPlaceOption(arg));
   return saysWhere || isClientName(name) || isDatabaseName(name) ? "likely" : "unknown";
 }
-
-const isSureByName = (name: string): boolean => isNamedAfterService(name) || isAdminName(name);
 
 /** The last word of an option or a variable, as in `--db-password` and `VAULT_TOKEN`. */
 const LOGIN_WORDS = "user username password passwd token apikey auth credentials";
