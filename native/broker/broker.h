@@ -33,7 +33,6 @@ Rules TakeRules(Fields& fields);
 // The host sends:
 //   allow   with `id` and `port`: the gateway's, or 0 to let the call go where it asked to
 //   refuse  with the same fields
-//   cancel  with `keeper`: end the waits of its command that are not for the host
 void Serve(UniqueFd host, FencedParent parent, Rules rules);
 
 }  // namespace tether

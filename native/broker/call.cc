@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 
@@ -27,7 +28,22 @@ constexpr auto kSetFlags = _IOW('!', 4, uint64_t);
 constexpr uint32_t kContinue = 1, kAddAndAnswer = 2, kSyncWakeUp = 1;
 constexpr unsigned kPidfdOfThread = O_EXCL;
 
+// The kernel's ERESTARTSYS: it runs the handler, and then restarts the call or gives EINTR.
+constexpr int kRestartAfterSignal = 512;
+
 constexpr size_t kSmallestPage = 4096;
+
+constexpr uint64_t SignalBit(int signo) { return uint64_t{1} << (signo - 1); }
+constexpr uint64_t kRequestsToEnd = SignalBit(SIGHUP) | SignalBit(SIGINT) | SignalBit(SIGTERM);
+
+std::string ReadStatus(pid_t thread) { return ReadFile(ProcPath(thread, "status")).value_or(""); }
+
+// Returns 0 if the field is missing.
+uint64_t StatusNumber(const std::string& status, const std::string& field, int base) {
+  const std::string label = "\n" + field + ":";
+  const size_t at = status.find(label);
+  return at == std::string::npos ? 0 : strtoull(status.c_str() + at + label.size(), nullptr, base);
+}
 
 bool MovedAll(ssize_t count, size_t size) {
   if (count >= 0 && static_cast<size_t>(count) < size) errno = EFAULT;
@@ -43,9 +59,19 @@ std::optional<Call> Call::Receive(int listener) {
 }
 
 pid_t Call::Process() const {
-  const std::string status = ReadFile(ProcPath(thread(), "status")).value_or("");
-  const size_t at = status.find("\nTgid:");
-  return at == std::string::npos ? 0 : atoi(status.c_str() + at + strlen("\nTgid:"));
+  return static_cast<pid_t>(StatusNumber(ReadStatus(thread()), "Tgid", 10));
+}
+
+int Call::ErrorForPendingSignal() const {
+  const std::string status = ReadStatus(thread());
+  const uint64_t unblocked = ~StatusNumber(status, "SigBlk", 16);
+  const uint64_t for_thread = StatusNumber(status, "SigPnd", 16) & unblocked;
+  const uint64_t for_process = StatusNumber(status, "ShdPnd", 16) & unblocked;
+  const bool is_only_thread = StatusNumber(status, "Threads", 10) == 1;
+  if (for_thread || (for_process && is_only_thread)) return kRestartAfterSignal;
+  // Another thread may take this signal, and ours would then see 512 as its errno. EINTR is safe,
+  // but would surprise a program that asked for restarts, so it is kept for requests to end.
+  return (for_process & kRequestsToEnd) ? EINTR : 0;
 }
 
 bool Call::IsWaiting() const { return ioctl(listener_, kIsValid, &notice_.id) == 0; }

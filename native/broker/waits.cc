@@ -12,7 +12,7 @@
 namespace tether {
 namespace {
 
-// Nothing announces that a waiting caller was killed. Deadlines are no finer than this either.
+// Nothing announces that a waiting caller was killed or signalled. Deadlines are no finer either.
 constexpr int kCheckEveryMs = 50;
 // An ancestor can exit while we climb past it. Its children then have a new parent.
 constexpr int kMostClimbs = 5;
@@ -34,7 +34,7 @@ void Waits::AskHost(const Call& call, const std::string& question, OnAllowed res
 
 void Waits::AwaitSocket(const Call& call, pollfd socket, long long timeout_ms, OnSocket resume) {
   const long long deadline = timeout_ms < 0 ? LLONG_MAX : NowMs() + timeout_ms;
-  socket_waits_.push_back({call, socket, deadline, std::move(resume)});
+  socket_waits_.push_back({call, socket, deadline, NowMs() + kCheckEveryMs, std::move(resume)});
 }
 
 void Waits::TellHost(const std::string& line) {
@@ -66,23 +66,27 @@ void Waits::ResumeSocketWaits(const pollfd* polled) {
     const bool is_ready = (polled++)->revents != 0;
     if (is_ready || NowMs() >= wait.deadline) {
       wait.resume(wait.call, is_ready);
+    } else if (const int error = CheckForSignal(wait)) {
+      wait.call.Fail(error);
     } else {
       socket_waits_.push_back(std::move(wait));
     }
   }
 }
 
+int Waits::CheckForSignal(SocketWait& wait) {
+  if (NowMs() < wait.next_signal_check) return 0;
+  wait.next_signal_check = NowMs() + kCheckEveryMs;
+  return wait.call.ErrorForPendingSignal();
+}
+
 void Waits::TakeMessage() {
   auto message = Receive(host_.get());
   if (!message) return LoseHost();
   Fields& fields = message->fields;
-  if (message->verb == "cancel") {
-    Cancel(static_cast<pid_t>(fields.TakeNumber("keeper")));
-  } else {
-    const long long id = fields.TakeNumber("id");
-    const auto port = static_cast<uint16_t>(fields.TakeNumber("port"));
-    TakeAnswer(id, message->verb == "allow" && fields.Fault().empty(), port);
-  }
+  const long long id = fields.TakeNumber("id");
+  const auto port = static_cast<uint16_t>(fields.TakeNumber("port"));
+  TakeAnswer(id, message->verb == "allow" && fields.Fault().empty(), port);
 }
 
 void Waits::TakeAnswer(long long id, bool allowed, uint16_t port) {
@@ -90,17 +94,6 @@ void Waits::TakeAnswer(long long id, bool allowed, uint16_t port) {
   if (!entry || !entry.mapped().call.IsWaiting()) return;
   const Question& question = entry.mapped();
   allowed ? question.resume(question.call, port) : question.call.Fail(EACCES);
-}
-
-// A waiting thread runs no signal handler, so it could not use its grace.
-void Waits::Cancel(pid_t keeper) {
-  for (SocketWait& wait : std::exchange(socket_waits_, {})) {
-    if (FindKeeper(wait.call) == keeper) {
-      wait.call.Fail(EINTR);
-    } else {
-      socket_waits_.push_back(std::move(wait));
-    }
-  }
 }
 
 void Waits::LoseHost() {

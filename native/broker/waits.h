@@ -24,7 +24,7 @@ class Waits {
 
   // Asks the host. A refusal, or a host that is gone, fails the call with EACCES.
   void AskHost(const Call& call, const std::string& question, OnAllowed resume);
-  // `resume` must keep the socket open. A negative timeout means none.
+  // `resume` must keep the socket open. A negative timeout means none. A signal ends the wait.
   void AwaitSocket(const Call& call, pollfd socket, long long timeout_ms, OnSocket resume);
   void TellHost(const std::string& line);
   // It has been reaped, so its number may become that of a command.
@@ -44,13 +44,15 @@ class Waits {
     Call call;
     pollfd socket;
     long long deadline;
+    long long next_signal_check;
     OnSocket resume;
   };
 
   void ResumeSocketWaits(const pollfd* polled);
+  // Returns the error with which to end the wait, or 0.
+  static int CheckForSignal(SocketWait& wait);
   void TakeMessage();
   void TakeAnswer(long long id, bool allowed, uint16_t port);
-  void Cancel(pid_t keeper);
   void LoseHost();
   void DropKilledCallers();
   void Flush();

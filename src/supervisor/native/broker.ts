@@ -71,11 +71,6 @@ export class Broker {
     command.onEnd(() => this.#commands.delete(command));
   }
 
-  /** A thread that waits in a trapped call runs no signal handler, so this comes before TERM. */
-  cancelWaits(keeper: number): void {
-    this.#socket.send(encodeRequest("cancel", { keeper }));
-  }
-
   /** While its socket is open it is our unreaped child, so the number is still its own. */
   wake(): void {
     if (this.#socket.isOpen) ignoring(["EPERM", "ESRCH"], () => process.kill(this.pid, "SIGCONT"));

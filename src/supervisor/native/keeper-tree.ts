@@ -187,7 +187,6 @@ export class KeeperTree implements Tree {
 
   #demand(verb: "stop" | "kill" | "leave"): void {
     if (this.#proven || this.#keeperGone) return;
-    if (this.anchor) this.#keeper.broker?.cancelWaits(this.anchor.pid);
     this.#keeper.socket.send(encodeRequest(verb, {}));
     this.#wakeKeeper();
     this.#deadline ??= setTimeout(() => this.#giveUp(), this.#launch.graceMs + KILL_WAIT_MS);

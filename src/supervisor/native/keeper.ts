@@ -51,7 +51,6 @@ interface Requests {
   };
   allow: { id: number; port: number };
   refuse: { id: number; port: 0 };
-  cancel: { keeper: number };
 }
 
 type NoFields = Record<string, never>;

@@ -47,25 +47,25 @@ describe("a command that waits for an answer", needsNetwork("python3", "curl"), 
   });
 
   test.each([
-    ["the decider", connectTo("other.test")],
+    ["the decider", "", connectTo("other.test")],
     [
       "a server whose backlog is full",
       `server = socket.create_server(("127.0.0.1", 0), backlog=0)
-first = socket.create_connection(server.getsockname())
-socket.create_connection(server.getsockname())`,
+first = socket.create_connection(server.getsockname())`,
+      "socket.create_connection(server.getsockname())",
     ],
-  ])("for %s can still handle TERM", async (_what, wait) => {
+  ])("for %s can still handle TERM", async (_what, setup, wait) => {
     await using host = await startNetworkHost();
     const handler = `import signal, time\nsignal.signal(signal.SIGTERM, lambda *_: (print("handled", flush=True), os._exit(0)))`;
     const job = host.start(
-      `exec ${python(`${handler}\nprint(os.getpid(), flush=True)\n${wait}\ntime.sleep(60)`)}`,
+      `exec ${python(`${handler}\n${setup}\nprint(os.getpid(), flush=True)\n${wait}\ntime.sleep(60)`)}`,
       never,
       { graceMs: 60_000 },
     );
     await job.prints("\n");
     const sleepsInCall = () =>
       readFileSync(`/proc/${Number.parseInt(job.seen.output, 10)}/wchan`, "utf8").includes("seccomp");
-    await until(() => sleepsInCall() && (job.seen.requests.length > 0 || wait.includes("backlog")));
+    await until(() => sleepsInCall() && (job.seen.requests.length > 0 || setup.includes("backlog")));
     const { output, wasAborted, requests, refusals } = await job.stop();
     expect(output).toContain("handled");
     expect([wasAborted, refusals]).toEqual([requests.length > 0, []]);
@@ -83,6 +83,60 @@ socket.create_connection(server.getsockname())`,
     expect((await job.settled).lines).toEqual(["up", "hello from other.test"]);
     await host.run("true", {}, { writable: [host.sandbox.path("one more")] });
     await until(() => !existsSync(`/proc/${first.pid}`));
+  });
+});
+
+describe("a connect that waits for a full backlog", needsNetwork("python3"), () => {
+  // libc's connect, since Python's hides EINTR. The socket's timeout bounds the wait.
+  const connectAndBeSignalled = (setup: string) =>
+    python(`
+import ctypes, signal, struct, threading
+server = socket.create_server(("127.0.0.1", 0), backlog=0)
+first = socket.create_connection(server.getsockname())
+second = socket.socket()
+second.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 8, 0))
+handled, report_handled = os.pipe()
+os.set_blocking(report_handled, False)
+signal.set_wakeup_fd(report_handled)
+for number in (signal.SIGTERM, signal.SIGALRM): signal.signal(number, lambda *_: None)
+def signal_once_waiting(number, then=lambda: None):
+    caller = os.getpid()
+    if os.fork(): return
+    syn_sent = f":{server.getsockname()[1]:04X} 02 "
+    while syn_sent not in open("/proc/net/tcp").read(): pass
+    os.kill(caller, number)
+    then()
+    os._exit(0)
+${setup}
+address = struct.pack("=H", AF_INET) + struct.pack("!H4B8x", server.getsockname()[1], 127, 0, 0, 1)
+failed = ctypes.CDLL(None, use_errno=True).connect(second.fileno(), address, len(address))
+print(errno.errorcode[ctypes.get_errno()] if failed else "ok")`);
+
+  test.each([
+    ["TERM from inside the fence", "signal_once_waiting(signal.SIGTERM)"],
+    ["an alarm", "signal_once_waiting(signal.SIGALRM)"],
+    [
+      "TERM, beside another thread",
+      `signal_once_waiting(signal.SIGTERM)
+threading.Thread(target=threading.Event().wait, daemon=True).start()`,
+    ],
+  ])("is interrupted by %s", async (_what, setup) => {
+    await using host = await startNetworkHost();
+    expect((await host.run(connectAndBeSignalled(setup))).lines).toEqual(["EINTR"]);
+  });
+
+  test("goes on after a handler that asks for a restart", async () => {
+    await using host = await startNetworkHost();
+    const setup = `signal.siginterrupt(signal.SIGALRM, False)
+signal_once_waiting(signal.SIGALRM, then=lambda: (os.read(handled, 1), server.accept()))`;
+    expect((await host.run(connectAndBeSignalled(setup))).lines).toEqual(["ok"]);
+  });
+
+  test("is left alone by a signal that it blocks", async () => {
+    await using host = await startNetworkHost();
+    const setup = `signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+signal_once_waiting(signal.SIGTERM, then=server.accept)`;
+    expect((await host.run(connectAndBeSignalled(setup))).lines).toEqual(["ok"]);
   });
 });
 
