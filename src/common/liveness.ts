@@ -19,9 +19,12 @@ export function processFields(pid: number): string[] | undefined {
 
 export const processStatus = (pid: number, field: number): string | undefined => processFields(pid)?.[field];
 
+/** When the machine started, by today's clock, in milliseconds. */
+export const bootTime = (): number => Date.now() - uptime() * 1000;
+
 /** Whether the process that had this number at that time is gone: a zombie is, and so is one whose number was reused. */
 export function hasEnded(pid: number, aliveAt: string): boolean {
   if (!pidExists(pid) || processStatus(pid, STATE_FIELD) === "Z") return true;
-  const bornAt = Date.now() - uptime() * 1000 + Number(processStatus(pid, START_TICKS_FIELD)) * MS_PER_TICK;
+  const bornAt = bootTime() + Number(processStatus(pid, START_TICKS_FIELD)) * MS_PER_TICK;
   return bornAt > Date.parse(aliveAt) + CLOCK_SLACK_MS;
 }

@@ -1,8 +1,9 @@
-import { existsSync, linkSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, renameSync, rmSync, type Stats, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Entry, statsOf } from "./entry.ts";
 import { CANNOT_LINK, CANNOT_WRITE, succeeds } from "./errors.ts";
 import { archiveName, OBJECTS, OPEN, POOL, workspaceFolder } from "./layout.ts";
+import { statsInPool } from "./pool.ts";
 import { pruneWhenDue } from "./prune.ts";
 
 /** One writer's folder in the store. It needs nothing outside itself, and is dropped whole. */
@@ -57,10 +58,10 @@ export class Archive {
 
   /** Here or in the pool, from which it may go at any time. The size exposes a file that a crash cut short. */
   findObject(name: string, size?: number): string | undefined {
-    return [this.objectPath(name), `${this.#pool}/${name}`].find((file) => {
-      const stats = statsOf(file);
-      return stats !== undefined && stats.size === (size ?? stats.size);
-    });
+    const fits = (stats: Stats | undefined): boolean => stats !== undefined && stats.size === (size ?? stats.size);
+    const [own, shared] = [this.objectPath(name), `${this.#pool}/${name}`];
+    if (fits(statsOf(own))) return own;
+    return fits(statsInPool(shared)) ? shared : undefined;
   }
 
   add(hash: string, content: Uint8Array): void {

@@ -13,7 +13,7 @@ export const SHRANK = "ERR_FILE_SHRANK";
 export const shrank = (): Error => Object.assign(new Error("it shrank while it was being read"), { code: SHRANK });
 
 /** Git's id for the first `size` bytes, or for a small file that has shrunk, for those that are left. */
-export function* hashFile(file: string, entry: Entry, copyTo?: number): Steps<string> {
+export function* hashFile(file: string, entry: Pick<Entry, "size">, copyTo?: number): Steps<string> {
   const fd = openSync(onDisk(file), READ_FLAGS);
   try {
     if (entry.size <= chunk.length) entry.size = readSync(fd, chunk, 0, entry.size, 0);

@@ -1,10 +1,11 @@
 // What a power cut leaves of files that were not flushed: nothing, their start, or their length filled with zeros.
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import fs from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { listPoints } from "../../src/snapshot/journal.ts";
-import { OBJECTS, POINTS, RUNNING, TREE } from "../../src/snapshot/layout.ts";
+import { OBJECTS, POINTS, POOL, RUNNING, storeFolder, TREE } from "../../src/snapshot/layout.ts";
 import { Undo } from "../../src/undo/undo.ts";
 import { FORMATS, openWorkspace } from "./workspace.ts";
 
@@ -39,6 +40,21 @@ async function afterFlushedLoss() {
   return { ...workspace, earlier: earlier.id, folder, damage };
 }
 
+/** Dates all that the store shares to before the machine started. */
+function reboot() {
+  const beforeBoot = new Date(Date.now() - uptime() * 1000 - 60_000);
+  const pool = join(storeFolder(), POOL);
+  for (const name of fs.readdirSync(pool)) fs.utimesSync(join(pool, name), beforeBoot, beforeBoot);
+}
+
+async function removeInNextSession(box, path: string) {
+  const next = await Undo.open({ workspace: box.workspace, home: box.home });
+  onTestFinished(() => next.close());
+  const saved = await next.begin({ tool: "bash", subject: "./next", decision: { unread: true, destroys: [] } });
+  fs.rmSync(box.path(path));
+  await next.finish(saved, false);
+}
+
 const RESTORED = { code: 0, output: expect.stringContaining("Restored") };
 const CASES = [OBJECTS, POINTS, TREE].flatMap((name) => Object.keys(DAMAGES).map((how) => [name, how]));
 
@@ -58,11 +74,7 @@ test.for(CASES)(
     expect(await shell(earlier)).toMatchObject(RESTORED);
     expect(fs.readFileSync(box.path("early"), "utf8")).toBe("early\n");
 
-    const next = await Undo.open({ workspace: box.workspace, home: box.home });
-    onTestFinished(() => next.close());
-    const saved = await next.begin({ tool: "bash", subject: "./next", decision: { unread: true, destroys: [] } });
-    fs.rmSync(box.path("early"));
-    await next.finish(saved, false);
+    await removeInNextSession(box, "early");
     expect(await shell("last")).toMatchObject(RESTORED);
     expect(fs.readFileSync(box.path("early"), "utf8")).toBe("early\n");
   },
@@ -86,4 +98,41 @@ test.for(Object.keys(DAMAGES))("a loss comes back though the log of its command'
   DAMAGES[how](join(folder, TREE), treeBytes, endBytes);
   expect(await shell("last")).toMatchObject(RESTORED);
   expect(fs.readFileSync(box.path("late"), "utf8")).toBe("late");
+});
+
+// The tests share one pool, so each needs content of its own.
+const largeText = () => randomBytes(200_000).toString("hex");
+const firstVersion = largeText();
+
+test.for([
+  ["a small file", ["a small file"]],
+  ["a large file", [largeText()]],
+  ["a large file that was saved in parts", [firstVersion, `${firstVersion} and more`]],
+])("%s is saved anew when a power cut has left zeros in its copy", async ([, versions]) => {
+  const { box, run, shell, damage } = await afterFlushedLoss();
+  for (const text of versions) {
+    box.write("late", text);
+    await run("true");
+  }
+  damage(OBJECTS, "zeros");
+  reboot();
+  await removeInNextSession(box, "late");
+  expect(await shell("last")).toMatchObject(RESTORED);
+  expect(fs.readFileSync(box.path("late"), "utf8") === versions.at(-1)).toBe(true);
+});
+
+test("a whole copy is still shared after a reboot", async () => {
+  const { box, run, quit, folder } = await afterFlushedLoss();
+  const large = largeText();
+  box.write("late", large);
+  await run("true");
+  quit();
+  reboot();
+  await removeInNextSession(box, "late");
+  const [{ archive }] = listPoints(box.workspace);
+  const [earlierCopy, laterCopy] = [folder, archive.folder].map((each) =>
+    fs.statSync(join(each, OBJECTS, hash("sha1", `blob ${large.length}\0${large}`))),
+  );
+  expect(archive.folder).not.toBe(folder);
+  expect(laterCopy.ino).toBe(earlierCopy.ino);
 });
