@@ -69,8 +69,9 @@ int Call::ErrorForPendingSignal() const {
   const uint64_t for_process = StatusNumber(status, "ShdPnd", 16) & unblocked;
   const bool is_only_thread = StatusNumber(status, "Threads", 10) == 1;
   if (for_thread || (for_process && is_only_thread)) return kRestartAfterSignal;
-  // Another thread may take this signal, and ours would then see 512 as its errno. EINTR is safe,
-  // but would surprise a program that asked for restarts, so it is kept for requests to end.
+  // Another thread may take this signal, and the waiting one would then get ERESTARTSYS as its
+  // errno. EINTR is safe, but would surprise a program that asked for restarts, so it is kept for
+  // requests to end.
   return (for_process & kRequestsToEnd) ? EINTR : 0;
 }
 

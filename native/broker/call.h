@@ -23,7 +23,8 @@ class Call {
   [[nodiscard]] pid_t thread() const { return static_cast<pid_t>(notice_.pid); }
   // The process of that thread, or 0 if it has gone.
   [[nodiscard]] pid_t Process() const;
-  // A waiting thread runs no signal handler. Returns the error that lets it, or 0 if none is due.
+  // A waiting thread runs no signal handler. Returns the error with which to end the call so that
+  // a pending signal is handled, or 0 if there is none.
   [[nodiscard]] int ErrorForPendingSignal() const;
 
   // While this holds, the thread's number is still its own. Ask after reading and before acting.

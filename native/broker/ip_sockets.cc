@@ -14,7 +14,7 @@ constexpr uint16_t kDnsPort = 53;
 constexpr uint16_t kDiscardPort = 9;
 // We are not told when a socket is closed, so the oldest are forgotten.
 constexpr size_t kMostLookups = 4096;
-// After this the kernel takes over a wait for a reply, and with it timeouts and signals.
+// After this the kernel takes over a wait for a reply, and applies the socket's timeout.
 constexpr int kReplyWaitMs = 1000;
 
 bool IsLookup(const Address& address) {
@@ -107,9 +107,12 @@ void IpSockets::MakeConnection(const Call& call, const Shared& socket, const Add
   const int error = ConnectWithoutBlocking(socket->fd(), address);
   const bool is_under_way = error == EINPROGRESS || error == EALREADY;
   if (!is_under_way || !socket->IsBlocking()) return error ? call.Fail(error) : call.Return(0);
-  const auto resume = [this, socket, address](const Call& waiting, bool is_ready) {
+  const auto resume = [this, socket, address](const Call& waiting, int wait_error) {
     // Connecting again gives the result.
-    is_ready ? MakeConnection(waiting, socket, address) : waiting.Fail(EINPROGRESS);
+    if (wait_error == 0) return MakeConnection(waiting, socket, address);
+    if (wait_error == ETIMEDOUT) return waiting.Fail(EINPROGRESS);
+    // As in the kernel, a call with a timeout is never restarted: its time would begin anew.
+    waiting.Fail(socket->SendTimeoutMs() < 0 ? wait_error : EINTR);
   };
   waits_.AwaitSocket(call, {socket->fd(), POLLOUT, 0}, socket->SendTimeoutMs(), resume);
 }
@@ -144,8 +147,8 @@ void IpSockets::ReceiveReply(const Call& call, const Shared& socket, const Looku
   }
   const int error = errno;
   if (error != EAGAIN || (flags & MSG_DONTWAIT) || !socket->IsBlocking()) return call.Fail(error);
-  const auto resume = [this, socket, lookup](const Call& waiting, bool is_ready) {
-    is_ready ? ReceiveReply(waiting, socket, lookup) : waiting.Continue();
+  const auto resume = [this, socket, lookup](const Call& waiting, int wait_error) {
+    wait_error == 0 ? ReceiveReply(waiting, socket, lookup) : waiting.Continue();
   };
   waits_.AwaitSocket(call, {socket->fd(), POLLIN, 0}, kReplyWaitMs, resume);
 }

@@ -65,9 +65,9 @@ void Waits::ResumeSocketWaits(const pollfd* polled) {
   for (SocketWait& wait : std::exchange(socket_waits_, {})) {
     const bool is_ready = (polled++)->revents != 0;
     if (is_ready || NowMs() >= wait.deadline) {
-      wait.resume(wait.call, is_ready);
+      wait.resume(wait.call, is_ready ? 0 : ETIMEDOUT);
     } else if (const int error = CheckForSignal(wait)) {
-      wait.call.Fail(error);
+      wait.resume(wait.call, error);
     } else {
       socket_waits_.push_back(std::move(wait));
     }

@@ -17,14 +17,15 @@ class Waits {
  public:
   // `port` is the gateway's, or 0 if the call may go where it asked to.
   using OnAllowed = std::function<void(const Call& call, uint16_t port)>;
-  using OnSocket = std::function<void(const Call& call, bool is_ready)>;
+  // `error` is 0 if the socket is ready, ETIMEDOUT, or the one for a pending signal.
+  using OnSocket = std::function<void(const Call& call, int error)>;
 
   Waits(UniqueFd host, pid_t fenced_parent)
       : host_(std::move(host)), fenced_parent_(fenced_parent) {}
 
   // Asks the host. A refusal, or a host that is gone, fails the call with EACCES.
   void AskHost(const Call& call, const std::string& question, OnAllowed resume);
-  // `resume` must keep the socket open. A negative timeout means none. A signal ends the wait.
+  // `resume` must keep the socket open. A negative timeout means none.
   void AwaitSocket(const Call& call, pollfd socket, long long timeout_ms, OnSocket resume);
   void TellHost(const std::string& line);
   // It has been reaped, so its number may become that of a command.
@@ -49,7 +50,7 @@ class Waits {
   };
 
   void ResumeSocketWaits(const pollfd* polled);
-  // Returns the error with which to end the wait, or 0.
+  // Returns the error for a pending signal, or 0. It reads /proc, so it does not look every turn.
   static int CheckForSignal(SocketWait& wait);
   void TakeMessage();
   void TakeAnswer(long long id, bool allowed, uint16_t port);

@@ -87,14 +87,13 @@ first = socket.create_connection(server.getsockname())`,
 });
 
 describe("a connect that waits for a full backlog", needsNetwork("python3"), () => {
-  // libc's connect, since Python's hides EINTR. The socket's timeout bounds the wait.
+  // libc's connect, since Python's hides EINTR.
   const connectAndBeSignalled = (setup: string) =>
     python(`
 import ctypes, signal, struct, threading
 server = socket.create_server(("127.0.0.1", 0), backlog=0)
 first = socket.create_connection(server.getsockname())
 second = socket.socket()
-second.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 8, 0))
 handled, report_handled = os.pipe()
 os.set_blocking(report_handled, False)
 signal.set_wakeup_fd(report_handled)
@@ -112,7 +111,16 @@ address = struct.pack("=H", AF_INET) + struct.pack("!H4B8x", server.getsockname(
 failed = ctypes.CDLL(None, use_errno=True).connect(second.fileno(), address, len(address))
 print(errno.errorcode[ctypes.get_errno()] if failed else "ok")`);
 
+  const connect = async (host, setup: string) =>
+    (await host.run(`timeout -s KILL 20 ${connectAndBeSignalled(setup)}`)).lines;
+
   test.each([
+    [
+      "a handler that asks for a restart, if the socket has a timeout",
+      `second.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 8, 0))
+signal.siginterrupt(signal.SIGALRM, False)
+signal_once_waiting(signal.SIGALRM)`,
+    ],
     ["TERM from inside the fence", "signal_once_waiting(signal.SIGTERM)"],
     ["an alarm", "signal_once_waiting(signal.SIGALRM)"],
     [
@@ -122,21 +130,21 @@ threading.Thread(target=threading.Event().wait, daemon=True).start()`,
     ],
   ])("is interrupted by %s", async (_what, setup) => {
     await using host = await startNetworkHost();
-    expect((await host.run(connectAndBeSignalled(setup))).lines).toEqual(["EINTR"]);
+    expect(await connect(host, setup)).toEqual(["EINTR"]);
   });
 
   test("goes on after a handler that asks for a restart", async () => {
     await using host = await startNetworkHost();
     const setup = `signal.siginterrupt(signal.SIGALRM, False)
 signal_once_waiting(signal.SIGALRM, then=lambda: (os.read(handled, 1), server.accept()))`;
-    expect((await host.run(connectAndBeSignalled(setup))).lines).toEqual(["ok"]);
+    expect(await connect(host, setup)).toEqual(["ok"]);
   });
 
   test("is left alone by a signal that it blocks", async () => {
     await using host = await startNetworkHost();
     const setup = `signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 signal_once_waiting(signal.SIGTERM, then=server.accept)`;
-    expect((await host.run(connectAndBeSignalled(setup))).lines).toEqual(["ok"]);
+    expect(await connect(host, setup)).toEqual(["ok"]);
   });
 });
 
