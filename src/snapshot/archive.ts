@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Entry, statsOf } from "./entry.ts";
 import { CANNOT_LINK, CANNOT_WRITE, succeeds } from "./errors.ts";
 import { archiveName, OBJECTS, OPEN, POOL, workspaceFolder } from "./layout.ts";
-import { statsInPool } from "./pool.ts";
+import { checkOrEvict } from "./pool.ts";
 import { pruneWhenDue } from "./prune.ts";
 
 /** One writer's folder in the store. It needs nothing outside itself, and is dropped whole. */
@@ -61,7 +61,7 @@ export class Archive {
     const fits = (stats: Stats | undefined): boolean => stats !== undefined && stats.size === (size ?? stats.size);
     const [own, shared] = [this.objectPath(name), `${this.#pool}/${name}`];
     if (fits(statsOf(own))) return own;
-    return fits(statsInPool(shared)) ? shared : undefined;
+    return fits(checkOrEvict(shared)) ? shared : undefined;
   }
 
   add(hash: string, content: Uint8Array): void {

@@ -1,8 +1,8 @@
 // Objects are not flushed, so a power cut can leave one in the pool with its whole length and zeros for content.
 // No save may rely on an object from before the machine started until it has been read again.
 import { rmSync, type Stats, utimesSync } from "node:fs";
-import { basename } from "node:path";
-import { ignoring, OUT_OF_REACH } from "../common/files.ts";
+import { basename, extname } from "node:path";
+import { ignoring, UNREADABLE } from "../common/files.ts";
 import { bootTime } from "../common/liveness.ts";
 import { hashFile, SHRANK } from "./content.ts";
 import { statsOf } from "./entry.ts";
@@ -13,8 +13,8 @@ import { finish } from "./steps.ts";
 const LARGEST_CHECKED_BYTES = 128 * 2 ** 20;
 const bootedAt = bootTime();
 
-/** Undefined unless the pool has this object and it can be trusted. One that cannot makes way for a new copy. */
-export function statsInPool(file: string): Stats | undefined {
+/** Returns the object's stats if it can be trusted. Otherwise deletes it from the pool, so a new copy can take its name. */
+export function checkOrEvict(file: string): Stats | undefined {
   const stats = statsOf(file);
   if (!stats || stats.mtimeMs >= bootedAt) return stats;
   if (!isProvedWhole(file, stats.size)) {
@@ -26,8 +26,8 @@ export function statsInPool(file: string): Stats | undefined {
   return stats;
 }
 
-/** A part of a large file is not named by its hash, so it never is. */
+/** Whether the content matches the hash in its name. Parts and chunk lists have a suffix, and cannot be checked. */
 function isProvedWhole(file: string, size: number): boolean {
-  if (size > LARGEST_CHECKED_BYTES) return false;
-  return ignoring([...OUT_OF_REACH, SHRANK], () => finish(hashFile(file, { size }))) === basename(file);
+  if (extname(file) !== "" || size > LARGEST_CHECKED_BYTES) return false;
+  return ignoring([...UNREADABLE, SHRANK], () => finish(hashFile(file, { size }))) === basename(file);
 }
