@@ -14,7 +14,7 @@ import { databaseHostsOf } from "./database-hosts.ts";
 import { isLoopback, parseAddress } from "./loopback.ts";
 import type { PolicyContext } from "./types.ts";
 
-/** Redis takes these after `shutdown`. */
+/** Redis takes these after `shutdown`. Even `nosave` loses only what was written since the agent started the server. */
 const WAYS_TO_SHUT_DOWN = "save nosave now force";
 
 /** Whether a database client stops the agent's own server, or destroys only data that the agent made. */

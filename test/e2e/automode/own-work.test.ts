@@ -336,6 +336,20 @@ describe("a nested repository", needs("Landlock"), () => {
     for (const name of ["out", "build", "node_modules"]) expect(await asks(gate, `rm -rf ${name}`), name).toBe(false);
   });
 
+  test.each([
+    ["cache", "cache/users"],
+    ["logs", "logs/users"],
+    ["packages/app", "packages/app/tmp/users"],
+    ["tmp", "tmp/one/two/three/users"],
+    ["out", "out/users"],
+  ])("asks before %s goes with %s, which is ignored and lies among many files", async (removed, repository) => {
+    const ignoring = { ".gitignore": "tmp\nout\ncache\nlogs\n", "packages/app/index.js": "" };
+    await using gate = await open({ files: { ...files, ...ignoring } });
+    gate.sandbox.git("clone", "-q", ".", repository);
+    for (let file = 0; file < 300; file++) gate.sandbox.write(`${repository}/../${file}.log`, "");
+    expect(await asks(gate, `rm -rf ${removed}`)).toBe(true);
+  });
+
   test("asks if anything in it or in its history is the user's", async () => {
     await using gate = await openWithIgnored();
     const { sandbox } = gate;
