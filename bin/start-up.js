@@ -1,11 +1,20 @@
 // The programs in this folder are CommonJS, since starting Node's ES module loader is a fifth of a short run.
 
+const LOWEST_NODE = 26;
+const isNodeTooOld = Number.parseInt(process.versions.node, 10) < LOWEST_NODE;
+const TOO_OLD = `Node ${process.versions.node} is too old, so install Node ${LOWEST_NODE} or newer.`;
+
 /** Runs before anything that an old Node could not parse. */
 exports.requireNode = (program) => {
-  const [major, minor] = process.versions.node.split(".").map(Number);
-  if (major > 22 || (major === 22 && minor >= 19)) return;
-  console.error(`${program}: Node ${process.versions.node} is too old, so install Node 22.19 or newer, as Pi needs.`);
+  if (!isNodeTooOld) return;
+  console.error(`${program}: ${TOO_OLD}`);
   process.exit(1);
+};
+
+/** For the extensions and the library. Pi also runs on an old Node, where a bundle could fail in the middle of a call. */
+exports.requireBundle = (name) => {
+  if (isNodeTooOld) throw new Error(`pi-tether: ${TOO_OLD}`);
+  return require(`../dist/${name}.cjs`);
 };
 
 const { HOME, XDG_STATE_HOME } = process.env;

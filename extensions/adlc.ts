@@ -2,5 +2,6 @@
 import { createRequire } from "node:module";
 import * as piModule from "@earendil-works/pi-coding-agent";
 
-export default (pi: piModule.ExtensionAPI): Promise<void> =>
-  createRequire(import.meta.url)("../dist/extensions.cjs").adlc(pi, piModule);
+const { requireBundle } = createRequire(import.meta.url)("../bin/start-up.js");
+
+export default (pi: piModule.ExtensionAPI): Promise<void> => requireBundle("extensions").adlc(pi, piModule);

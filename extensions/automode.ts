@@ -2,9 +2,11 @@
 import { createRequire } from "node:module";
 import * as piModule from "@earendil-works/pi-coding-agent";
 
+const { requireBundle } = createRequire(import.meta.url)("../bin/start-up.js");
+
 export default async (pi: piModule.ExtensionAPI): Promise<void> => {
   try {
-    await createRequire(import.meta.url)("../dist/extensions.cjs").automode(pi, piModule);
+    await requireBundle("extensions").automode(pi, piModule);
   } catch (error) {
     // After a failed /reload Pi would carry on without a gate.
     const reason = `Automode blocks every call, because it could not be loaded: ${error}`;

@@ -1,4 +1,6 @@
 // Gives the model a read-only orientation packet, and adds /society-context. See docs/startup-context.md.
 import { createRequire } from "node:module";
 
-export default createRequire(import.meta.url)("../dist/extensions.cjs").context;
+const { requireBundle } = createRequire(import.meta.url)("../bin/start-up.js");
+
+export default requireBundle("extensions").context;

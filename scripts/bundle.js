@@ -17,7 +17,7 @@ const common = {
   bundle: true,
   platform: "node",
   mainFields: ["module", "main"],
-  target: "node22",
+  target: "node26",
   external: ["@earendil-works/*"],
   minify: true,
   lineLimit: 200,
@@ -65,7 +65,7 @@ async function publicModule([name, { source, from }]) {
   const [{ exports }] = Object.values(metafile.outputs);
   const contents = `import { createRequire } from "node:module";
 
-const require = createRequire(import.meta.url);
+const { requireBundle } = createRequire(import.meta.url)("../bin/start-up.js");
 const bundled = ${from};
 // The bundle is minified.
 for (const [name, exported] of Object.entries(bundled)) Object.defineProperty(exported, "name", { value: name });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 
-/** The oldest glibc that released prebuilds load on. It is the floor of Node 22's own builds. */
+/** The oldest glibc that released prebuilds load on. It is the floor of Node 26's own builds. */
 export const GLIBC_FLOOR = "2.28";
 
 const byVersion = new Intl.Collator("en", { numeric: true }).compare;

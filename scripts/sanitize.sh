@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 chmod 755 "$copy"
-cp -r binding.gyp native package.json scripts src test tsconfig.json vitest.config.ts "$copy"
+cp -r bin binding.gyp native package.json scripts src test tsconfig.json vitest.config.ts "$copy"
 ln -s "$PWD/node_modules" "$copy/node_modules"
 cd "$copy"
 

@@ -1,13 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 
-// Given headers, node-gyp downloads nothing. Those of any Node serve, since the addon uses Node-API.
-const headers = [
-  join(dirname(process.execPath), ".."),
-  resolve(`node_modules/node/node_modules/node-linux-${process.arch}`),
-].find((prefix) => existsSync(join(prefix, "include/node/node_api.h")));
-const defaults = { JOBS: "max", ...(headers && { npm_config_nodedir: headers }), ...process.env };
+// Given the headers that come with Node, node-gyp downloads nothing.
+const nodeFolder = join(dirname(process.execPath), "..");
+const hasHeaders = existsSync(join(nodeFolder, "include/node/node_api.h"));
+const defaults = { JOBS: "max", ...(hasHeaders && { npm_config_nodedir: nodeFolder }), ...process.env };
 
 /** Runs a build tool. Standard output is left to `npm pack`, which prints the tarball's name there. */
 export const succeeds = (program, args = [], { cwd, env } = {}) =>

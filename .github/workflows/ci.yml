@@ -19,7 +19,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
         with:
-          node-version: 24
+          node-version: 26
       # For the programs that .ci/run takes from conda-forge.
       - uses: mamba-org/setup-micromamba@v3
       # As root, since it installs packages and some tests change user or make namespaces.
@@ -32,7 +32,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
         with:
-          node-version: 24
+          node-version: 26
       - uses: mlugg/setup-zig@v2
         with:
           version: 0.15.2
@@ -50,7 +50,7 @@ jobs:
       fail-fast: false
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
-        image: ["node:22-bookworm-slim", "node:24-alpine"]
+        image: ["node:26-slim", "node:26-alpine"]
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 10
     steps:

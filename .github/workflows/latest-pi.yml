@@ -17,7 +17,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-node@v7
         with:
-          node-version: 24
+          node-version: 26
       # For the programs that .ci/run takes from conda-forge.
       - uses: mamba-org/setup-micromamba@v3
       - run: sudo chown -R root . && sudo -H env "PATH=$PATH" PI_TETHER_TEST_PI=latest .ci/run

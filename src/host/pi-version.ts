@@ -3,7 +3,7 @@ import { visibleLine } from "../common/text.ts";
 /** Before this one, Pi's file tools read a path in ways that `toolPath` does not know, such as `@path`. */
 const LOWEST_PI = "1.11.0";
 /** The test suite has passed on these. Any other version is tried on the user's machine before the launcher uses it. */
-export const TESTED_PI = ["1.11.0"];
+export const TESTED_PI = ["1.11.0", "1.12.0"];
 
 export const PI_PACKAGE = "@earendil-works/pi-coding-agent";
 export const INSTALL_PI = `\`npm install -g --ignore-scripts ${PI_PACKAGE}\``;

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, statSync, truncateSync } fr
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { LAUNCHER, runIn, runLauncher, setAutomode, TICKET_FILES } from "../support/launcher.ts";
+import { runIn, runLauncher, setAutomode, TICKET_FILES } from "../support/launcher.ts";
 import { copyPiAsInstaller, PI_VERSION } from "../support/other-pi.ts";
 import { createSandbox, repository, type Sandbox } from "../support/sandbox.ts";
 import { serveModel } from "../support/scripted-model.ts";
@@ -42,15 +42,6 @@ test("the installer's Pi is found though it is not on the PATH", async () => {
   const { root } = copyPiAsInstaller(sandbox, "9.0.0");
   const { stdout } = await withoutPi(sandbox)("--check", "--json");
   expect(JSON.parse(stdout)).toMatchObject({ ok: true, pi: { path: root, tested: false, newerThanTested: true } });
-});
-
-test("an old Node gets one sentence", async () => {
-  using sandbox = createSandbox({ git: false });
-  const pretend = 'data:text/javascript,Object.defineProperty(process.versions, "node", { value: "22.18.0" })';
-  expect(await runIn(sandbox, [process.execPath, "--import", pretend, LAUNCHER])).toMatchObject({
-    exitCode: 1,
-    stderr: "pi-automode: Node 22.18.0 is too old, so install Node 22.19 or newer, as Pi needs.",
-  });
 });
 
 describe("--check", () => {

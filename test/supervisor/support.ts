@@ -29,6 +29,7 @@ export function openFolder() {
 export function copyLibrary(folder: string) {
   const parts = [
     "package.json",
+    "bin",
     "dist",
     "build/Release/tether.node",
     "build/Release/tether-keeper",
