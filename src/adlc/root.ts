@@ -59,8 +59,7 @@ export function rootsInOtherWorktrees(root: string): string[] {
 
 function ancestorsWithinWorktree(start: string): string[] {
   const ancestors = ancestorsOf(start);
-  if (!listedWorktrees.has(start)) listedWorktrees.set(start, innerWorktree(ancestors.filter(isCheckout)));
-  const top = listedWorktrees.get(start);
+  const top = listedWorktrees.getOrInsertComputed(start, () => innerWorktree(ancestors.filter(isCheckout)));
   return top === undefined ? ancestors : ancestors.slice(0, ancestors.indexOf(top) + 1);
 }
 

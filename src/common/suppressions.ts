@@ -61,12 +61,8 @@ export const suppressionsFor = (path: string): Suppression[] =>
 function inFiles(files: RegExp | undefined, spellings: Record<Suppression["silences"], Spelling[]>): Suppression[] {
   return (["test", "checker"] as const).flatMap((silences) =>
     spellings[silences].map((spelling) => {
-      const [name, pattern] = typeof spelling === "string" ? [spelling, literally(spelling)] : spelling;
+      const [name, pattern] = typeof spelling === "string" ? [spelling, new RegExp(RegExp.escape(spelling))] : spelling;
       return { name, pattern, silences, ...(files && { files }) };
     }),
   );
-}
-
-function literally(text: string): RegExp {
-  return new RegExp(text.replace(/[.([\]]/g, "\\$&"));
 }

@@ -43,9 +43,7 @@ export class OpenReaders {
 
 /** `owner` is Pi's session manager, which is the same object after /reload. */
 export function openReadersOf(owner: object): OpenReaders {
-  const readers = registry.byOwner.get(owner) ?? new OpenReaders(owner);
-  registry.byOwner.set(owner, readers);
-  return readers;
+  return registry.byOwner.getOrInsertComputed(owner, () => new OpenReaders(owner));
 }
 
 /** /new, /resume and /fork bring a new session manager, and must not lift the block. */

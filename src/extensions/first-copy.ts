@@ -14,9 +14,9 @@ export function firstCopyOnly(pi: ExtensionAPI, feature: string): ExtensionAPI {
   let role: "undecided" | "first" | "spare" = "undecided";
   const commands: Parameters<ExtensionAPI["registerCommand"]>[] = [];
   pi.on("session_start", (event) => {
-    const claimed = claims.get(event) ?? new Set();
+    const claimed = claims.getOrInsertComputed(event, () => new Set());
     role = claimed.has(feature) ? "spare" : "first";
-    claims.set(event, claimed.add(feature));
+    claimed.add(feature);
     if (role === "first") for (const command of commands.splice(0)) pi.registerCommand(...command);
   });
   const on: On = (event, handler) =>

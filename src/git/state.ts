@@ -40,9 +40,7 @@ export class GitState {
   /** Rejects if git cannot read that part. */
   values(part: Part): Promise<Values> {
     const readers = { ref: readRefs, head: readHead, stash: readStash, index: readIndex, setting: readSettings };
-    const values = this.#values.get(part) ?? readers[part](this);
-    this.#values.set(part, values);
-    return values;
+    return this.#values.getOrInsertComputed(part, () => readers[part](this));
   }
 
   async canRead(part: "ref" | "index"): Promise<boolean> {
@@ -98,9 +96,9 @@ export class GitState {
   async ask(args: readonly string[], lines: readonly string[] = []): Promise<RunResult<Buffer>> {
     const input = lines.map((line) => `${line}\n`).join("");
     const question = `${args.join("\0")}\0${input}`;
-    const answer =
-      this.#answers.get(question) ?? gitBytes(args, { ...optionsFor(this.gitDir), input: encodeName(input) });
-    this.#answers.set(question, answer);
+    const answer = this.#answers.getOrInsertComputed(question, () =>
+      gitBytes(args, { ...optionsFor(this.gitDir), input: encodeName(input) }),
+    );
     const result = await answer;
     if (!result.ok && result.failure !== "nonzero_exit") throw gitFailure(result);
     return result;

@@ -42,12 +42,11 @@ interface Queue {
 const queues = processWide("dialog-queues", () => new WeakMap<object, Queue>());
 
 export function dialogsOf(ctx: ExtensionContext): Dialogs {
-  const queue = queues.get(ctx.sessionManager) ?? {
+  const queue = queues.getOrInsertComputed(ctx.sessionManager, () => ({
     mutex: new Mutex(),
     cancellation: new AbortController(),
     away: new Away(),
-  };
-  queues.set(ctx.sessionManager, queue);
+  }));
   const { away } = queue;
   let own = new AbortController();
   return {

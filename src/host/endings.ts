@@ -1,11 +1,11 @@
 // How the end of a command is put to the model, for calls and jobs alike.
-import { constants } from "node:os";
+import { convertProcessSignalToExitCode } from "node:util";
 import type { Exit, Outcome } from "../supervisor/types.ts";
 
-export const KILLED = 128 + constants.signals.SIGKILL;
+export const KILLED = convertProcessSignalToExitCode("SIGKILL");
 
 export function shellExitCode({ exitCode, signal }: Exit): number {
-  return exitCode ?? (signal ? 128 + constants.signals[signal] : 1);
+  return exitCode ?? (signal ? convertProcessSignalToExitCode(signal) : 1);
 }
 
 export const isLimitHit = (outcome: Outcome | undefined): boolean =>

@@ -29,9 +29,7 @@ interface Session {
 const sessions = processWide("sessions", () => new WeakMap<object, Session>());
 
 export function sessionOf(ctx: ExtensionContext): Session {
-  const session = sessions.get(ctx.sessionManager) ?? { untold: [] };
-  sessions.set(ctx.sessionManager, session);
-  return session;
+  return sessions.getOrInsertComputed(ctx.sessionManager, () => ({ untold: [] }));
 }
 
 /** There is one from `session_start` on. */

@@ -10,8 +10,7 @@ const lines = processWide("status-lines", () => new WeakMap<object, Map<string, 
  */
 export function setStatusPart({ ui, mode }: ExtensionContext, key: string, text: string | undefined): void {
   if (mode !== "tui") return void ui.setStatus(key, text);
-  const parts = lines.get(ui) ?? new Map<string, string>();
-  lines.set(ui, parts);
+  const parts = lines.getOrInsertComputed(ui, () => new Map<string, string>());
   if (text === undefined) {
     parts.delete(key);
     ui.setStatus(key, undefined);

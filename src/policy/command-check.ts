@@ -31,9 +31,7 @@ export class CommandCheck {
 
   /** Git is asked once for each folder. */
   uncommitted(folder: string): Promise<readonly Uncommitted[] | undefined> {
-    const answer = this.#uncommitted.get(folder) ?? this.context.uncommitted(folder);
-    this.#uncommitted.set(folder, answer);
-    return answer;
+    return this.#uncommitted.getOrInsertComputed(folder, () => this.context.uncommitted(folder));
   }
 
   /** Records an objection, if there is one, about a simple command or a piece of text. */

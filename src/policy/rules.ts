@@ -37,8 +37,7 @@ function matches(rule: Rule, subject: string): boolean {
 const matchers = new WeakMap<Rule, Matcher | string>();
 
 function matchesRegex(rule: Rule, subject: string): boolean {
-  const matcher = matchers.get(rule) ?? compileRegex(rule.text.normalize());
-  matchers.set(rule, matcher);
+  const matcher = matchers.getOrInsertComputed(rule, () => compileRegex(rule.text.normalize()));
   return typeof matcher !== "string" && matcher(subject);
 }
 

@@ -40,13 +40,10 @@ const secretsByPlaces = new WeakMap<Places, ReadonlySet<string>>();
 
 /** Each place as it is spelled, and where it really leads. */
 function secretPlaces(places: Places): ReadonlySet<string> {
-  let all = secretsByPlaces.get(places);
-  if (!all) {
+  return secretsByPlaces.getOrInsertComputed(places, () => {
     const spelled = [...placesWithSecrets(places.home, process.env), ...places.hidden, places.agentDir];
-    all = new Set([...spelled, ...spelled.filter(exists).map((path) => resolveExisting(path))]);
-    secretsByPlaces.set(places, all);
-  }
-  return all;
+    return new Set([...spelled, ...spelled.filter(exists).map((path) => resolveExisting(path))]);
+  });
 }
 
 const SECRET_SAMPLES = words(

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempDisposableSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gitBytes } from "../git/run.ts";
@@ -26,12 +26,11 @@ export async function isCleanMerge(result: Buffer, accepted: Buffer[], trusted: 
 
 /** Undefined for a conflict. */
 export async function mergeCleanly(sides: Sides): Promise<Buffer | undefined> {
-  const folder = mkdtempSync(join(tmpdir(), "pi-tether-merge-"));
-  try {
-    for (const [at, content] of sides.entries()) writeFileSync(join(folder, String(at)), content);
-    const merged = await gitBytes(["merge-file", "--stdout", "0", "1", "2"], { cwd: folder, maxOutputBytes: Infinity });
-    return merged.ok ? merged.stdout : undefined;
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  using folder = mkdtempDisposableSync(join(tmpdir(), "pi-tether-merge-"));
+  for (const [at, content] of sides.entries()) writeFileSync(join(folder.path, String(at)), content);
+  const merged = await gitBytes(["merge-file", "--stdout", "0", "1", "2"], {
+    cwd: folder.path,
+    maxOutputBytes: Infinity,
+  });
+  return merged.ok ? merged.stdout : undefined;
 }

@@ -41,8 +41,7 @@ export class EnvironmentFilter {
   }
 
   #holdsSecret(name: string): boolean {
-    if (!this.#isSecret.has(name)) this.#isSecret.set(name, isSecretName(name));
-    return this.#isSecret.get(name) as boolean;
+    return this.#isSecret.getOrInsertComputed(name, isSecretName);
   }
 }
 

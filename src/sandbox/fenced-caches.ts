@@ -23,9 +23,7 @@ const cachesByPlaces = new WeakMap<Places, FencedCaches>();
 
 /** Looks at the machine once for these places. The fence and the environment of commands there then go by the result. */
 export function findCaches(places: Places, secrets: readonly string[]): FencedCaches {
-  const caches = cachesByPlaces.get(places) ?? new FencedCaches(places, process.env, secrets);
-  cachesByPlaces.set(places, caches);
-  return caches;
+  return cachesByPlaces.getOrInsertComputed(places, () => new FencedCaches(places, process.env, secrets));
 }
 
 export const cachesOf = (places: Places): FencedCaches | undefined => cachesByPlaces.get(places);

@@ -59,8 +59,8 @@ export class LinkedPrograms {
   async separate(): Promise<void> {
     for (const installer of this.#installers) {
       const { root, programs } = installer;
-      if (!this.#separated.has(root)) this.#separated.set(root, readIfFile(recordOf(root)) ?? NO_PROGRAMS);
-      if (this.#separated.get(root) === stampOfInstalls(installer)) continue;
+      const separated = this.#separated.getOrInsertComputed(root, () => readIfFile(recordOf(root)) ?? NO_PROGRAMS);
+      if (separated === stampOfInstalls(installer)) continue;
       for (const folder of findBelow(root, programs)) await separateFolder(resolveExisting(join(root, folder)));
       this.#remember(root, stampOfInstalls(installer));
     }

@@ -41,9 +41,7 @@ const variablesByPlaces = new WeakMap<VariablePlaces, Variables>();
 
 /** The inherited variables whose values the reader of a command may rely on. */
 export function knownVariables(places: VariablePlaces): Variables {
-  const variables = variablesByPlaces.get(places) ?? readVariables(places);
-  variablesByPlaces.set(places, variables);
-  return variables;
+  return variablesByPlaces.getOrInsertComputed(places, () => readVariables(places));
 }
 
 function readVariables({ home, agentDir, temporary }: VariablePlaces): Variables {

@@ -40,7 +40,7 @@ export class KnownValues {
       const spellings = this.#pieces.size < MOST_PIECES ? spellingsOf(value) : [value];
       for (const text of spellings) this.#index({ name, value, text });
     } else {
-      const pattern = new RegExp(`(${inPattern(name)}\\W{1,6})${inPattern(value)}(?!\\w)`, "g");
+      const pattern = new RegExp(`(${RegExp.escape(name)}\\W{1,6})${RegExp.escape(value)}(?!\\w)`, "g");
       this.#besideName.push({ name, value, pattern });
     }
   }
@@ -60,9 +60,7 @@ export class KnownValues {
     for (let offset = 0; offset + PIECE <= spelling.text.length; offset++) {
       const hash = hashOfPiece(bytes, offset);
       this.#filter[hash >>> 5] = (this.#filter[hash >>> 5] as number) | (1 << hash);
-      const places = this.#pieces.get(hash);
-      if (places) places.push({ spelling, offset });
-      else this.#pieces.set(hash, [{ spelling, offset }]);
+      this.#pieces.getOrInsert(hash, []).push({ spelling, offset });
     }
   }
 
@@ -91,8 +89,6 @@ export class KnownValues {
     return longest;
   }
 }
-
-const inPattern = (text: string): string => text.replace(/\W/g, "\\$&");
 
 /** The low byte of each character, which is enough for a hash and lets a piece be read at once. */
 function bytesOf(text: string): DataView {

@@ -54,8 +54,9 @@ export function lookUp(reader: Reader, scope: Scope, name: string): readonly str
   const { variables = {} } = reader.options;
   const inherited = Object.hasOwn(variables, name) ? variables[name] : undefined;
   if (inherited !== undefined) return [inherited];
-  const hole = reader.unsetVariables.get(name) ?? addHole(reader.reading, { source: `$${name}`, variable: name });
-  reader.unsetVariables.set(name, hole);
+  const hole = reader.unsetVariables.getOrInsertComputed(name, () =>
+    addHole(reader.reading, { source: `$${name}`, variable: name }),
+  );
   return [hole];
 }
 

@@ -6,12 +6,7 @@ const sets = new Map<string, ReadonlySet<string>>();
 
 /** For lists that are constants in the source: each is split once. */
 export function setOf(list: string): ReadonlySet<string> {
-  let set = sets.get(list);
-  if (!set) {
-    set = new Set(words(list));
-    sets.set(list, set);
-  }
-  return set;
+  return sets.getOrInsertComputed(list, () => new Set(words(list)));
 }
 
 export const isAmong = (word: string | undefined, list: string): boolean => word !== undefined && setOf(list).has(word);

@@ -142,7 +142,6 @@ class Splitter {
   }
 
   #placeOf(object: StoredObject): number {
-    if (!this.#places.has(object)) this.#places.set(object, this.list.objects.push(object) - 1);
-    return this.#places.get(object) as number;
+    return this.#places.getOrInsertComputed(object, () => this.list.objects.push(object) - 1);
   }
 }

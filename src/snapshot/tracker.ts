@@ -26,8 +26,7 @@ const trackers = processWide("trackers", () => new Map<string, Tracker>());
 
 /** The one tracker of a worktree or plain folder, given its real path. It starts in the background. Release it. */
 export function trackWorktree(root: string, { savesIgnored = true } = {}): Tracker {
-  const tracker = trackers.get(root) ?? new Tracker(root);
-  trackers.set(root, tracker);
+  const tracker = trackers.getOrInsertComputed(root, () => new Tracker(root));
   tracker.users++;
   tracker.savesIgnored ||= savesIgnored;
   return tracker;

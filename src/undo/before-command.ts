@@ -22,17 +22,13 @@ export class GitAroundCommand implements Disposable {
 
   /** Undefined if git cannot read what was saved. */
   start(directory: GitDirectory): Promise<GitState | undefined> {
-    const start =
-      this.#starts.get(directory.path) ??
-      this.#scratch.open(filesBefore(this.changes, this.tracker, directory), directory);
-    this.#starts.set(directory.path, start);
-    return start;
+    return this.#starts.getOrInsertComputed(directory.path, () =>
+      this.#scratch.open(filesBefore(this.changes, this.tracker, directory), directory),
+    );
   }
 
   end({ path }: GitDirectory): GitState {
-    const end = this.#ends.get(path) ?? new GitState(absolute(this.tracker.root, path));
-    this.#ends.set(path, end);
-    return end;
+    return this.#ends.getOrInsertComputed(path, () => new GitState(absolute(this.tracker.root, path)));
   }
 
   [Symbol.dispose](): void {

@@ -170,9 +170,7 @@ function askOnce(unguarded: Unguarded | undefined, call: ToolCall): void {
 }
 
 function acceptedIn(ctx: ExtensionContext): Set<string> {
-  const accepted = acceptedBySession.get(ctx.sessionManager) ?? new Set();
-  acceptedBySession.set(ctx.sessionManager, accepted);
-  return accepted;
+  return acceptedBySession.getOrInsertComputed(ctx.sessionManager, () => new Set());
 }
 
 async function watch(undo: Undo, call: ToolCall, onPoint?: (point: Point) => void): Promise<Watch | undefined> {

@@ -60,8 +60,7 @@ function wordsByParameter({ parameters }: Command, args: readonly string[]): Map
     // Further words belong to the last list, as in `--rails a b`.
     if (parameters[name]?.type === "list") openList = name;
     else if (openList && !parameters[openList]?.operand) openList = undefined;
-    if (!words.has(name)) words.set(name, []);
-    words.get(name)?.push(token.value ?? "");
+    words.getOrInsert(name, []).push(token.value ?? "");
   }
   return words;
 }

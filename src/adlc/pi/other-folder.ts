@@ -147,8 +147,6 @@ function carryOver(ofSession: ActivationTracker, cwd: string, folder: string): (
     const active = ofSession.current();
     if (active.state !== "active" || !isWithin(here.root, active.root)) return undefined;
     const store = { ...active.store, path: move(active.store.path) };
-    const moved = carried.get(active) ?? { ...active, root: move(active.root), store };
-    carried.set(active, moved);
-    return moved;
+    return carried.getOrInsertComputed(active, () => ({ ...active, root: move(active.root), store }));
   };
 }

@@ -62,11 +62,7 @@ export class OtherWorktrees {
     const reached = new Set(placesOf(call).map((path) => innermostFirst.find((top) => isWithin(top, path))));
     return tops
       .filter((top) => reached.has(top) && top !== this.#repository?.root)
-      .flatMap((top) => {
-        const guards = this.#guards.get(top) ?? guardRails(top, this.#pi, call.ctx);
-        this.#guards.set(top, guards);
-        return guards;
-      });
+      .flatMap((top) => this.#guards.getOrInsertComputed(top, () => guardRails(top, this.#pi, call.ctx)));
   }
 }
 

@@ -30,9 +30,7 @@ const otherKeys = processWide("adlc.other-guards", () => new WeakMap<object, Map
 const allRules = new WeakMap<ActiveTicket, Rules>();
 
 export function rulesOf(active: ActiveTicket): Rules {
-  const rules = allRules.get(active) ?? new Rules(active);
-  allRules.set(active, rules);
-  return rules;
+  return allRules.getOrInsertComputed(active, () => new Rules(active));
 }
 
 /** With `isApproved`, no frozen file is put back. */
@@ -137,10 +135,8 @@ export async function askWhoseChange(ctx: ExtensionContext, circumstance: string
 }
 
 function keyOf(owner: object, name: string): object {
-  const keys = otherKeys.get(owner) ?? new Map<string, object>();
-  const key = keys.get(name) ?? {};
-  otherKeys.set(owner, keys.set(name, key));
-  return key;
+  const keys = otherKeys.getOrInsertComputed(owner, () => new Map());
+  return keys.getOrInsert(name, {});
 }
 
 async function objectToTool(

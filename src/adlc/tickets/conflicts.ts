@@ -50,7 +50,7 @@ async function historyOf(checkout: Checkout, limit: number): Promise<Map<string,
   for (const [commit, names] of fields.join("\0").split("\0\n").entries()) {
     const paths = names.split("\0").filter(Boolean);
     if (paths.length > SWEEP_FILES) continue;
-    for (const path of paths) history.set(path, (history.get(path) ?? new Set<number>()).add(commit));
+    for (const path of paths) history.getOrInsertComputed(path, () => new Set()).add(commit);
   }
   return history;
 }

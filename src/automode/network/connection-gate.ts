@@ -86,9 +86,9 @@ export class ConnectionGate implements NetworkDecider {
     while (!request.signal.aborted) {
       const known = this.#recall(request);
       if (known) return known;
-      const question =
-        this.#questions.get(subject) ?? this.#ask(request).finally(() => this.#questions.delete(subject));
-      this.#questions.set(subject, question);
+      const question = this.#questions.getOrInsertComputed(subject, () =>
+        this.#ask(request).finally(() => this.#questions.delete(subject)),
+      );
       await question;
     }
     return { decision: "refuse", source: "cancelled" };

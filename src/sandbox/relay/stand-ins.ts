@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { constants } from "node:os";
 import { dirname, join } from "node:path";
+import { convertProcessSignalToExitCode } from "node:util";
 import { pidExists, stateDirectory } from "../../common/files.ts";
 import { messageOf, visibleLine } from "../../common/text.ts";
 import { Relay, type RelayRequest } from "../../supervisor/relay.ts";
@@ -81,7 +81,7 @@ export const finish = async (request: RelayRequest, program: Supervised): Promis
 export async function statusOf(program: Supervised): Promise<number> {
   const { exitCode, signal } = await program.exited;
   await program.stop();
-  return exitCode ?? (signal ? 128 + constants.signals[signal] : NOT_STARTED_STATUS);
+  return exitCode ?? (signal ? convertProcessSignalToExitCode(signal) : NOT_STARTED_STATUS);
 }
 
 /** A fenced shell prints the reason, since the host must never wait on a command's stream. */

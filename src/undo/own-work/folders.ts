@@ -19,9 +19,11 @@ export class OwnWorkInFolders implements OwnWork {
 
   /** The records outlast /reload and a tracker does not, so Undo hands its own in before each call. */
   follow(tracker: Tracker): void {
-    const record = this.#records.get(tracker.root) ?? new OwnWorkRecord((repository) => this.#ownIn(repository));
+    const record = this.#records.getOrInsertComputed(
+      tracker.root,
+      () => new OwnWorkRecord((repository) => this.#ownIn(repository)),
+    );
     record.tracker = tracker;
-    this.#records.set(tracker.root, record);
   }
 
   stopFollowing(root: string): void {
@@ -89,9 +91,7 @@ export class OwnWorkInFolders implements OwnWork {
   }
 
   #ownIn({ commonDir }: Repository): OwnInRepository {
-    const own = this.#repositories.get(commonDir) ?? new OwnInRepository();
-    this.#repositories.set(commonDir, own);
-    return own;
+    return this.#repositories.getOrInsertComputed(commonDir, () => new OwnInRepository());
   }
 
   #askEach<Answer>(ask: (record: OwnWorkRecord) => Promise<Answer>): Promise<Answer[]> {

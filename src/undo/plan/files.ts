@@ -97,13 +97,11 @@ const isGitLink = (path: string, { start }: History): boolean =>
 /** Whether a path lies in a linked worktree inside this one, which may be somebody else's to work in. */
 function otherWorktrees(root: string, atThePoint: readonly string[]): (path: string) => boolean {
   const isTop = new Map(atThePoint.map((top) => [top, true]));
-  const isLinkedTop = (folder: string): boolean => {
-    if (!isTop.has(folder)) {
+  const isLinkedTop = (folder: string): boolean =>
+    isTop.getOrInsertComputed(folder, () => {
       const repository = repositoryAt(absolute(root, folder));
-      isTop.set(folder, repository?.gitDir !== repository?.commonDir);
-    }
-    return isTop.get(folder) as boolean;
-  };
+      return repository?.gitDir !== repository?.commonDir;
+    });
   return (path) => isTop.get(path) === true || ancestorsOf(path).some(isLinkedTop);
 }
 

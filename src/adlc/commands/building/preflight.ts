@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempDisposableSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { ignoring } from "../../../common/files.ts";
@@ -41,9 +41,7 @@ export const run: Run<typeof definition> = async (flags, context) => {
   const checks = [];
   for (const [name, trial] of Object.entries(trials)) {
     if (!trial) continue;
-    const detail = await Promise.resolve()
-      .then<unknown>(trial)
-      .then(() => "", messageOf);
+    const detail = await Promise.try<unknown, []>(trial).then(() => "", messageOf);
     checks.push({ name, status: detail === "" ? "pass" : "fail", detail });
   }
   context.signal?.throwIfAborted();
@@ -74,11 +72,7 @@ async function tryBranching(context: CommandContext): Promise<void> {
 }
 
 async function tryWorktree(context: CommandContext): Promise<void> {
-  const folder = mkdtempSync(join(tmpdir(), "pi-adlc-preflight-"));
-  try {
-    await outputOf(context, [...GIT, "worktree", "add", "--detach", "--no-checkout", folder]);
-    await undo(context, ["worktree", "remove", "--force", folder]);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  using folder = mkdtempDisposableSync(join(tmpdir(), "pi-adlc-preflight-"));
+  await outputOf(context, [...GIT, "worktree", "add", "--detach", "--no-checkout", folder.path]);
+  await undo(context, ["worktree", "remove", "--force", folder.path]);
 }

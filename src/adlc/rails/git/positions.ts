@@ -28,9 +28,7 @@ export class LeftPositions {
   readonly #files = new Map<string, Map<string, Entry | undefined>>();
 
   remember(left: Position, { path, before }: Change): void {
-    const files = this.#files.get(keyOf(left)) ?? new Map();
-    files.set(path, before);
-    this.#files.set(keyOf(left), files);
+    this.#files.getOrInsertComputed(keyOf(left), () => new Map()).set(path, before);
   }
 
   pathsAt(position: Position): string[] {

@@ -46,7 +46,7 @@ class WordIndex {
     this.positions = new Set(words.keys());
     this.#words = words;
     for (const [at, own] of words.entries()) {
-      for (const word of own) this.#holders.set(word, (this.#holders.get(word) ?? new Set<number>()).add(at));
+      for (const word of own) this.#holders.getOrInsertComputed(word, () => new Set()).add(at);
     }
   }
 
