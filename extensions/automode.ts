@@ -2,10 +2,9 @@
 import { createRequire } from "node:module";
 import * as piModule from "@earendil-works/pi-coding-agent";
 
-const { requireBundle } = createRequire(import.meta.url)("../bin/start-up.js");
-
 export default async (pi: piModule.ExtensionAPI): Promise<void> => {
   try {
+    const { requireBundle } = createRequire(import.meta.url)("../bin/start-up.js");
     await requireBundle("extensions").automode(pi, piModule);
   } catch (error) {
     // After a failed /reload Pi would carry on without a gate.

@@ -8,7 +8,7 @@ import { bash, serveModel } from "../support/scripted-model.ts";
 test("with two copies installed, a call is asked about once and each command keeps its name", async () => {
   using sandbox = createSandbox();
   const copy = join(sandbox.root, "copy");
-  for (const name of ["dist", "extensions", "package.json"]) {
+  for (const name of ["bin", "dist", "extensions", "package.json"]) {
     cpSync(join(repository, name), join(copy, name), { recursive: true });
   }
   await using model = await serveModel(sandbox, { packages: [copy] });
