@@ -19,9 +19,8 @@ export type NetworkGate = Awaited<ReturnType<typeof openNetworkGate>>;
 export async function openNetworkGate(options: Parameters<typeof openGate>[0] = {}) {
   await using owned = new AsyncDisposableStack();
   const network = owned.use(await createNetwork());
-  const { certificate, wrapper } = network;
-  const trust = ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"];
-  const env = { ...Object.fromEntries(trust.map((name) => [name, certificate])), ...options.env };
+  const { certificate, trust, wrapper } = network;
+  const env = { ...trust, ...options.env };
   const bothWrappers = (cwd: string) => [...wrapper(cwd), ...(options.wrapper?.(cwd) ?? [])];
   const gate = owned.use(await openGate({ ...options, env, wrapper: bothWrappers }));
 

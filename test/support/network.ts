@@ -6,6 +6,16 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder } from "./sandbox.ts";
 
+/** A `cafile` in the machine's own npmrc would win over NODE_EXTRA_CA_CERTS, so npm has its own variable. */
+const CERTIFICATE_VARIABLES = [
+  "CARGO_HTTP_CAINFO",
+  "CURL_CA_BUNDLE",
+  "GIT_SSL_CAINFO",
+  "NODE_EXTRA_CA_CERTS",
+  "SSL_CERT_FILE",
+  "npm_config_cafile",
+];
+
 /**
  * Every name under `.test` resolves to `server`, but for `link-local.test`, `loopback.test` and `missing.test`. All
  * addresses, loopback too, serve:
@@ -81,8 +91,9 @@ export async function createNetwork({ hosts = "", resolverOptions = "", names = 
     folder,
     /** The words to put before a program, so that it may change the network. */
     asOwner,
-    /** For CURL_CA_BUNDLE, NODE_EXTRA_CA_CERTS and the like. */
     certificate: join(root, "certificate.pem"),
+    /** The environment in which clients trust that certificate. */
+    trust: Object.fromEntries(CERTIFICATE_VARIABLES.map((name) => [name, join(root, "certificate.pem")])),
     /** The words to put before a program, so that it runs inside. It keeps its pid and descriptors. */
     wrapper: (cwd = "/") => [...asOwner, ...asOneself, "env", `--chdir=${cwd}`],
     /** All that has reached a server: "dns A x.test", "connect 203.0.113.10 80", "http x.test /path", "proxy …", "udp …". */

@@ -25,8 +25,7 @@ PYTHON`;
 export async function startNetworkHost({ hostEnv = {}, ...networkOptions } = {}) {
   const network = await createNetwork(networkOptions);
   const sandbox = createSandbox({ git: false });
-  const trust = ["CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "GIT_SSL_CAINFO"];
-  const env = { ...sandbox.env, ...Object.fromEntries(trust.map((name) => [name, network.certificate])), ...hostEnv };
+  const env = { ...sandbox.env, ...network.trust, ...hostEnv };
   const { LD_PRELOAD, ASAN_OPTIONS } = process.env;
   const [file, ...args] = [
     ...network.wrapper(),
