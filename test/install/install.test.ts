@@ -1,4 +1,5 @@
 // Every route in docs/install.md, outside the checkout. These use the npm registry.
+import { spawnSync } from "node:child_process";
 import {
   copyFileSync,
   existsSync,
@@ -44,6 +45,15 @@ async function newUser({ compiler = false, root = undefined, node = process.exec
   const system = process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules"));
   sandbox.env.PATH = [barePath(join(sandbox.root, "bin"), node, npm), ...(compiler ? system : [])].join(":");
   return Object.assign(owned, { sandbox, model: owned.use(await serveModel(sandbox)) });
+}
+
+/** Copies Node only if it is out of reach, since some builds of it need the libraries beside them. */
+function nodeForAnotherUser(folder: string) {
+  const isInReach =
+    process.getuid() !== 0 || spawnSync(process.execPath, ["-v"], { uid: NOBODY, gid: NOBODY }).status === 0;
+  if (isInReach) return process.execPath;
+  copyFileSync(process.execPath, join(folder, "node"));
+  return join(folder, "node");
 }
 
 /** Installs into a folder beside the project, and returns where the package is. */
@@ -102,11 +112,10 @@ describe("npm", { timeout }, () => {
   });
 
   test("a global install beside a global Pi, by a user with no privileges", async () => {
-    // Another user can reach neither root's home, nor a Node or an npm configuration inside it.
+    // Another user can reach neither root's home, nor an npm configuration inside it.
     const root = realpathSync(mkdtempSync(join(tmpdir(), "pi-tether-")));
-    copyFileSync(process.execPath, join(root, "node"));
     copyFileSync(tarball, join(root, "package.tgz"));
-    await using user = await newUser({ root, node: join(root, "node") });
+    await using user = await newUser({ root, node: nodeForAnotherUser(root) });
     const { sandbox, model } = user;
     let options = {};
     if (process.getuid() === 0) {

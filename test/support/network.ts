@@ -60,6 +60,7 @@ export type Network = Awaited<ReturnType<typeof createNetwork>>;
 /** Use with `await using`, in a test that `needs("network namespaces")`. `names` are also resolved and certified. */
 export async function createNetwork({ hosts = "", resolverOptions = "", names = [] as string[] } = {}) {
   const root = scratchFolder();
+  const certificate = join(root, "certificate.pem");
   const folder = join(root, "served");
   mkdirSync(folder);
   writeFileSync(join(root, "resolv.conf"), `nameserver ${ADDRESSES.nameserver}\n${resolverOptions}\n`);
@@ -91,9 +92,9 @@ export async function createNetwork({ hosts = "", resolverOptions = "", names = 
     folder,
     /** The words to put before a program, so that it may change the network. */
     asOwner,
-    certificate: join(root, "certificate.pem"),
+    certificate,
     /** The environment in which clients trust that certificate. */
-    trust: Object.fromEntries(CERTIFICATE_VARIABLES.map((name) => [name, join(root, "certificate.pem")])),
+    trust: Object.fromEntries(CERTIFICATE_VARIABLES.map((name) => [name, certificate])),
     /** The words to put before a program, so that it runs inside. It keeps its pid and descriptors. */
     wrapper: (cwd = "/") => [...asOwner, ...asOneself, "env", `--chdir=${cwd}`],
     /** All that has reached a server: "dns A x.test", "connect 203.0.113.10 80", "http x.test /path", "proxy …", "udp …". */
