@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 // Tickets, gates and evidence from the shell. See docs/adlc-commands.md.
-const { cacheCompiledCode, requireNode } = require("./start-up.js");
+const { cacheCompiledCode, exitIfNodeIsTooOld } = require("./start-up.js");
 
-requireNode("pi-adlc");
+exitIfNodeIsTooOld("pi-adlc");
 cacheCompiledCode();
 const { main } = require("../dist/adlc-cli.cjs");
 void main(process.argv.slice(2)).then((status) => {

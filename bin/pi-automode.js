@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Pi with a gate that is verified. See docs/launcher.md.
-const { cacheCompiledCode, requireNode } = require("./start-up.js");
+const { cacheCompiledCode, exitIfNodeIsTooOld } = require("./start-up.js");
 
 const HELP = `pi-automode: Pi with a permission gate that is verified at start and after every reload
 
@@ -21,7 +21,7 @@ Refused, since the gate could not vouch for them: -e, --approve, a wider --tools
 
 In a session, /automode shows the gate and its rules, and /jobs what is running.`;
 
-requireNode("pi-automode");
+exitIfNodeIsTooOld("pi-automode");
 const args = process.argv.slice(2);
 const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
 

@@ -5,13 +5,13 @@ const isNodeTooOld = Number.parseInt(process.versions.node, 10) < LOWEST_NODE;
 const TOO_OLD = `Node ${process.versions.node} is too old, so install Node ${LOWEST_NODE} or newer.`;
 
 /** Runs before anything that an old Node could not parse. */
-exports.requireNode = (program) => {
+exports.exitIfNodeIsTooOld = (program) => {
   if (!isNodeTooOld) return;
   console.error(`${program}: ${TOO_OLD}`);
   process.exit(1);
 };
 
-/** For the extensions and the library. Pi also runs on an old Node, where a bundle could fail in the middle of a call. */
+/** Loads a bundle, or throws on an old Node. Pi runs on one, and the bundle could fail there in the middle of a call. */
 exports.requireBundle = (name) => {
   if (isNodeTooOld) throw new Error(`pi-tether: ${TOO_OLD}`);
   return require(`../dist/${name}.cjs`);

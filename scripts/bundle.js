@@ -2,13 +2,12 @@
 // through /reload, and a bundled zod loads several times faster than an installed one.
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { RARE_LIBRARIES } from "./libraries.js";
 import { formatNotices, noticeOf } from "./notices.js";
 import { PUBLIC_MODULES } from "./public-modules.js";
 
-const root = join(dirname(fileURLToPath(import.meta.url)), "..");
+const root = dirname(import.meta.dirname);
 const dist = join(root, "dist");
 
 const common = {

@@ -8,7 +8,7 @@ export class Stages {
 
   /** With two installed copies, the first stage of each name is the one that acts. */
   add(stages: ReadonlyMap<StageName, Stage>): void {
-    for (const [name, stage] of stages) if (!this.#byName.has(name)) this.#byName.set(name, stage);
+    for (const [name, stage] of stages) this.#byName.getOrInsert(name, stage);
   }
 
   named(name: StageName): Stage | undefined {

@@ -72,7 +72,7 @@ export class Masker {
     // Pi's results hold the same text up to three times.
     const foundIn = new Map<string, Found[]>();
     mapStrings(data, (text) => {
-      if (!foundIn.has(text)) foundIn.set(text, this.find(text));
+      foundIn.getOrInsertComputed(text, () => this.find(text));
       return text;
     });
     const values = new Set([...foundIn.values()].flat().map(({ value }) => value));

@@ -69,7 +69,7 @@ async function checkSubmodules(
     for (const cwd of folders) {
       const setup = await watchedSetup({ cwd, home }, watch);
       refuseForeignProgram(setup, activities, home);
-      if (!found.has(setup.repository?.gitDir)) found.set(setup.repository?.gitDir, setup);
+      found.getOrInsert(setup.repository?.gitDir, setup);
     }
   }
 }

@@ -28,7 +28,7 @@ const GIT = ["git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=fals
 
 export const run: Run<typeof definition> = async (flags, context) => {
   const tests = flags["test-cmd"];
-  const trials = {
+  const trials: Record<string, (() => unknown) | false | undefined> = {
     bash: () => outputOf(context, inShell("true")),
     git: () => askGit(context, ["status"]),
     write: () => tryWriting(context),
@@ -41,7 +41,7 @@ export const run: Run<typeof definition> = async (flags, context) => {
   const checks = [];
   for (const [name, trial] of Object.entries(trials)) {
     if (!trial) continue;
-    const detail = await Promise.try<unknown, []>(trial).then(() => "", messageOf);
+    const detail = await Promise.try(trial).then(() => "", messageOf);
     checks.push({ name, status: detail === "" ? "pass" : "fail", detail });
   }
   context.signal?.throwIfAborted();

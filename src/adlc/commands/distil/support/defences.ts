@@ -87,6 +87,7 @@ function withNewDefence(old: string | undefined, lesson: Lesson, rule: string, i
   }
   if (route === "lint") {
     const paths = [...new Set(findings.map(({ file = "" }) => `**/*${extname(file)}`))];
+    // The pattern is for `git grep -E`, which cannot read what `RegExp.escape` writes.
     const fresh = { name, pattern: literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), paths, message: rule };
     return prettyJson({ ...(old === undefined ? fresh : JSON.parse(old)), "cluster-members": ids });
   }
