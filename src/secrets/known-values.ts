@@ -1,5 +1,6 @@
 // Finds the secrets that we know in a text: whole, encoded or cut. The time does not grow with their number.
 import type { Found } from "./found.ts";
+import { spellingsAsBase64, spellingsInsideBase64, spellingsOf } from "./spellings.ts";
 import { looksRandom } from "./values.ts";
 
 export interface Secret {
@@ -37,11 +38,11 @@ export class KnownValues {
     if (this.#values.has(key)) return;
     this.#values.add(key);
     if (isDistinctive) {
-      const spellings = this.#pieces.size < MOST_PIECES ? spellingsOf(value) : [value];
-      for (const text of spellings) this.#index({ name, value, text });
+      const spellings =
+        this.#pieces.size < MOST_PIECES ? [...spellingsOf(value), ...spellingsInsideBase64(value)] : [value];
+      for (const text of new Set(spellings)) if (text.length >= SHORTEST_SPELLING) this.#index({ name, value, text });
     } else {
-      const pattern = new RegExp(`(${RegExp.escape(name)}\\W{1,6})${RegExp.escape(value)}(?!\\w)`, "g");
-      this.#besideName.push({ name, value, pattern });
+      this.#besideName.push({ name, value, pattern: patternAfterName({ name, value }) });
     }
   }
 
@@ -90,6 +91,15 @@ export class KnownValues {
   }
 }
 
+/** Its one group is the name and what stands between it and the value. */
+function patternAfterName({ name, value }: Secret): RegExp {
+  const spellings = new Set([...spellingsOf(value), ...spellingsAsBase64(value)]);
+  // One spelling can be the start of another.
+  const longestFirst = [...spellings].sort((one, other) => other.length - one.length);
+  const anySpelling = longestFirst.map((text) => RegExp.escape(text)).join("|");
+  return new RegExp(`(${RegExp.escape(name)}\\W{1,6})(?:${anySpelling})(?!\\w)`, "g");
+}
+
 /** The low byte of each character, which is enough for a hash and lets a piece be read at once. */
 function bytesOf(text: string): DataView {
   const { buffer, byteOffset, length } = Buffer.from(text, "latin1");
@@ -132,32 +142,4 @@ function compare(text: string, from: number, spelling: string, offset: number, s
     else break;
   }
   return { matched, passed };
-}
-
-function spellingsOf(value: string): string[] {
-  const json = JSON.stringify(value).slice(1, -1);
-  const inUrl = encodeURIComponent(value.toWellFormed());
-  const spellings = [
-    value,
-    json,
-    json.replaceAll("/", "\\/"),
-    json.replace(/[^ -~]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`),
-    inUrl,
-    inUrl.replaceAll("%2F", "/"),
-    new URLSearchParams({ "": value }).toString().slice(1),
-    value.replaceAll("'", "'\\''"),
-    value.replace(/["$`\\]/g, "\\$&"),
-    value.replace(/[^\w@%+=:./-]/g, "\\$&"),
-    Buffer.from(value).toString("hex"),
-    ...[0, 1, 2].flatMap((bytesBefore) => base64Spellings(value, bytesBefore)),
-  ];
-  return [...new Set(spellings)].filter(({ length }) => length >= SHORTEST_SPELLING);
-}
-
-/** Base64 writes a value in three ways, by what precedes it. The characters at its edges depend on its neighbours. */
-function base64Spellings(value: string, bytesBefore: number): string[] {
-  const bytes = Buffer.concat([Buffer.alloc(bytesBefore), Buffer.from(value)]);
-  const first = Math.ceil((bytesBefore * 8) / 6);
-  const end = Math.floor((bytes.length * 8) / 6);
-  return [bytes.toString("base64").slice(first, end), bytes.toString("base64url").slice(first, end)];
 }

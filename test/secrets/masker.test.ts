@@ -1,6 +1,7 @@
 // Every value here is made up.
 import { createHash, generateKeyPairSync } from "node:crypto";
 import { rmSync } from "node:fs";
+import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { Masker } from "../../src/secrets/masker.ts";
 import { createSandbox } from "../support/sandbox.ts";
@@ -67,6 +68,29 @@ test("a value that was cut shows at most seven characters", () => {
 test("a short or plain password is masked beside its name only", () => {
   const mask = maskerOf({ ".env": "DB_PASSWORD=orange\n" });
   expect(mask("{ DB_PASSWORD: 'orange' } is an orange")).toBe("{ DB_PASSWORD: '[secret: DB_PASSWORD]' } is an orange");
+});
+
+const WAYS_TO_PRINT: Record<string, (value: string) => string> = {
+  JSON: (value) => JSON.stringify(value).slice(1, -1),
+  "JSON inside JSON": (value) => JSON.stringify(JSON.stringify(value).slice(1, -1)).slice(1, -1),
+  "console.log": (value) => inspect(value).slice(1, -1),
+  "single quotes": (value) => value.replaceAll("\\", "\\\\").replaceAll("'", "\\'"),
+  "a shell's quotes": (value) => value.replaceAll("'", "'\\''"),
+  "a URL": encodeURIComponent,
+};
+
+test.each(Object.entries(WAYS_TO_PRINT))("a value of any length is masked after its name in %s", (_how, print) => {
+  for (const value of ["k9\\Zq2", 'k8"Zq3', "k7'Z\\q\"", "k6 Zq\\", 'k5\\Zq"-pale-Green', "k4\\Z'q\"-pale-Green"]) {
+    const mask = maskerOf({ ".env": `DB_PASSWORD=\`${value}\`\n` });
+    expect(mask(`DB_PASSWORD -> ${print(value)};`)).toBe("DB_PASSWORD -> [secret: DB_PASSWORD];");
+  }
+});
+
+test.each(["hex", "base64", "base64url"] as const)("a short password is masked after its name in %s", (encoding) => {
+  const mask = maskerOf({ ".env": "DB_PASSWORD=k9?Zq2~\n" });
+  expect(mask(`DB_PASSWORD -> ${Buffer.from("k9?Zq2~").toString(encoding)};`)).toBe(
+    "DB_PASSWORD -> [secret: DB_PASSWORD];",
+  );
 });
 
 test.each([
