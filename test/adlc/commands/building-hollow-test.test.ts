@@ -29,6 +29,22 @@ test("each kind of mutant is made, none in a type, string or comment, and all of
   expect(() => mutantsOf("a.js", "const = (")).toThrow("a.js cannot be parsed");
 });
 
+test.each([
+  "declare const V = 1;",
+  "export declare enum G { A = 9 }",
+  "declare class D { static readonly x = 3 }",
+  "declare namespace N { const z = 5 }",
+  "declare module 'm' { export const z = 2 }",
+  "declare global { const z = 2 }",
+  "class Q { declare readonly y = 11 }",
+  'import source m from "./m.wasm"; await import.source("./m.wasm");',
+  'import defer * as n from "n";',
+  "class A { @column().primary() x: string; @a!.b y: string }",
+  "export @sealed class A { @tracked [key]: string }",
+])("only the code beside this is mutated: %s", (source) => {
+  expect(mutantsOf("a.ts", `${source}\nconst on = true;`)).toMatchObject([{ line: 2, operator: "bool-flip" }]);
+});
+
 test("thorough tests of TypeScript pass, and hollow ones fail", async () => {
   using project = await createProject({ files: { "src/adult.ts": "export const old = true;\n" } });
   expect(await project.json(HOLLOW)).toMatchObject({ exit: 1, code: "NOTHING_TO_MUTATE" });

@@ -16,9 +16,16 @@ export interface Mutant {
 const INVERSES: Record<string, string> = { "===": "!==", "==": "!=", "<": ">=", ">": "<=" };
 for (const [operator, inverse] of Object.entries(INVERSES)) INVERSES[inverse] = operator;
 
-/** Types and imports do nothing that a test could observe. */
-const INERT =
+const IMPORT_OR_TYPE =
   /^(?:ImportDeclaration|TS(?:TypeAnnotation|TypeAlias\w+|Interface\w+|TypeParameter\w*|\w+Type|Declare\w+))$/;
+
+/** Imports, types and what is marked `declare` do nothing that a test could observe. */
+const isInert = (node: Node): boolean => IMPORT_OR_TYPE.test(node.type) || ("declare" in node && node.declare === true);
+
+/** Syntax that Node or TypeScript takes, and Babel only when it is asked. */
+const NEWER_SYNTAX: ParserPlugin[] = ["decoratorAutoAccessors", "deferredImportEvaluation", "sourcePhaseImports"];
+/** Babel reads one style at a time, and each takes spellings that the other refuses. */
+const DECORATOR_STYLES: ParserPlugin[] = ["decorators", "decorators-legacy"];
 
 /** Every small break of a file, in the order of the source. */
 export function mutantsOf(path: string, source: string): Mutant[] {
@@ -26,7 +33,7 @@ export function mutantsOf(path: string, source: string): Mutant[] {
   const mutants: Mutant[] = [];
   const pending: Node[] = [parseProgram(path, source)];
   for (const node of pending) {
-    if (INERT.test(node.type)) continue;
+    if (isInert(node)) continue;
     const mutant = mutate(node, source);
     if (mutant && mutant.text !== source.slice(mutant.start, mutant.end)) mutants.push(mutant);
     for (const child of Object.values(node).flat()) if (typeof child?.type === "string") pending.push(child);
@@ -35,12 +42,16 @@ export function mutantsOf(path: string, source: string): Mutant[] {
 }
 
 function parseProgram(path: string, source: string): Node {
-  const plugins: ParserPlugin[] = [...languageOf(path), "decorators", "decoratorAutoAccessors"];
-  try {
-    return parse(source, { sourceType: "unambiguous", errorRecovery: true, attachComment: false, plugins }).program;
-  } catch (error) {
-    throw new AdlcError("UNPARSABLE_SOURCE", `${path} cannot be parsed: ${messageOf(error)}`);
+  const errors: unknown[] = [];
+  for (const decorators of DECORATOR_STYLES) {
+    const plugins = [...languageOf(path), ...NEWER_SYNTAX, decorators];
+    try {
+      return parse(source, { sourceType: "unambiguous", errorRecovery: true, attachComment: false, plugins }).program;
+    } catch (error) {
+      errors.push(error);
+    }
   }
+  throw new AdlcError("UNPARSABLE_SOURCE", `${path} cannot be parsed: ${messageOf(errors[0])}`);
 }
 
 function languageOf(path: string): ParserPlugin[] {
