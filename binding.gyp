@@ -39,6 +39,8 @@
         "native/addon/listener.cc",
         "native/addon/processes.cc",
       ],
+      # A Node that shares its libuv keeps uv.h here. Searched last, since it may hold a C library's headers too.
+      "cflags": ["-idirafter", "<(node_root_dir)/include"],
       "cflags_cc": ["-isystem", "<!(node -p \"require('path').dirname(require.resolve('node-addon-api'))\")", "-fvisibility=hidden"],
       "defines": ["NAPI_VERSION=8", "NAPI_DISABLE_CPP_EXCEPTIONS", "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS"],
       "ldflags": ["-Wl,-z,nodelete"],
