@@ -115,7 +115,7 @@ async function startWorker(sandbox, model, name, seed, options) {
       await newSession();
       await follow([bash("perl -e 1"), bash("ls")]);
       await until(() => !childrenOf(pi.child.pid).some(isUnfencedKeeper));
-      return { ...JSON.parse(await pi.command("/test-probe")), ...kernelHoldings(pi.child.pid) };
+      return { ...JSON.parse(await pi.command("/test-probe")), ...(await lastingHoldings(pi)) };
     },
     [Symbol.asyncDispose]: pi[Symbol.asyncDispose],
   };
@@ -144,6 +144,17 @@ function kernelHoldings(pid) {
     queues: queues.length,
     watches: watches.length,
   };
+}
+
+/** Background work opens a file or starts a process for a moment. What has leaked is there at every look. */
+async function lastingHoldings(pi) {
+  const looks = [];
+  while (looks.length < 20) {
+    await pi.send({ type: "get_state" });
+    looks.push(kernelHoldings(pi.child.pid));
+  }
+  const fewest = (kind) => Math.min(...looks.map((look) => look[kind]));
+  return { ...looks.at(-1), processes: fewest("processes"), descriptors: fewest("descriptors") };
 }
 
 async function expectCleanEnd(sandbox, workers) {
