@@ -112,6 +112,8 @@ async function startWorker(sandbox, model, name, seed, options) {
     /** What Pi holds in the same state each time: a new session that has made two calls, with no job alive. */
     async holdings() {
       await until(() => !processesIn(sandbox).some((line) => /^sleep/.test(line)));
+      // An aborted turn can leave this file, and it would have a watch.
+      rmSync(sandbox.path(`src/${name}.draft`), { force: true });
       await newSession();
       await follow([bash("perl -e 1"), bash("ls")]);
       await until(() => !childrenOf(pi.child.pid).some(isUnfencedKeeper));
