@@ -2,12 +2,15 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
+import { dirname, join } from "node:path";
 import { commandsOnPath } from "../../src/common/files.ts";
 import { capabilities } from "../../src/supervisor/capabilities.ts";
 import { UNSHARE } from "./network.ts";
 
 /** Debian keeps sshd off an ordinary user's PATH. */
 const SEARCH_PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
+
+export const NODE_HEADERS = join(dirname(process.execPath), "../include/node");
 
 export const programPath = (name: string) => commandsOnPath(name, SEARCH_PATH).next().value;
 
@@ -25,6 +28,7 @@ const FEATURES = {
   "Debian's Maven plugins": () => existsSync("/usr/share/maven-repo/org/apache/maven/plugins/maven-install-plugin"),
   "Debian's Python libraries": () =>
     spawnSync("/usr/bin/python3", ["-c", "import flask, pip, psycopg2, pytest, redis"]).status === 0,
+  "Node's headers": () => existsSync(NODE_HEADERS),
   Landlock: () => capabilities().fence.available,
   "Landlock's signal scopes": () => capabilities().fence.scopesSignals,
   "a broker": () => capabilities().network.available,
